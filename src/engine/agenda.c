@@ -18,12 +18,30 @@ uint64_t agenda_add_units(Agenda *agenda, uint64_t from, uint64_t to) {
   return agenda->remaining;
 }
 
+// Cuts the rows and columns that have no pair from a scan that has some.
+static void trim(Scan *scan) {
+  scan->a_end = smaller(scan->a_end, scan->b_end - 1);
+  scan->b_begin = larger(scan->b_begin, scan->a_begin + 1);
+}
+
 // The scan comes before all that is there. An empty one is dropped.
 static Status agenda_push(Agenda *agenda, Scan scan, Fault *fault) {
   if (scan_tuples(&scan) == 0) return STATUS_OK;
-  scan.a_end = smaller(scan.a_end, scan.b_end - 1);
-  scan.b_begin = larger(scan.b_begin, scan.a_begin + 1);
+  trim(&scan);
   return append_scan(&agenda->stack, &scan, fault);
+}
+
+// Takes the first scan, which may be empty, and returns how many tuples it has.
+static uint64_t agenda_pop(Agenda *agenda, Scan *scan) {
+  if (agenda->stack.count > 0) {
+    *scan = agenda->stack.scans[--agenda->stack.count];
+    return scan_tuples(scan);
+  }
+  *scan = agenda->space->next(agenda->space, agenda->remaining);
+  const uint64_t tuples = scan_tuples(scan);
+  agenda->remaining -= tuples;
+  if (tuples > 0) trim(scan);
+  return tuples;
 }
 
 // A point strictly inside a range of two or more, near its middle and as round as can be.
@@ -81,25 +99,21 @@ Status agenda_take(Agenda *agenda, uint64_t tuples, bool streams, uint32_t reach
   batch->count = 0;
   batch->tuples = 0;
   batch->windows = agenda->space->windows;
-  while (batch->count < most_scans && batch->tuples < tuples - tuples / 8) {
-    if (agenda->stack.count == 0) {
-      if (agenda->remaining == 0) break;
-      const Scan next = agenda->space->next(agenda->space, agenda->remaining);
-      agenda->remaining -= scan_tuples(&next);
-      TRY(agenda_push(agenda, next, fault));
-      continue;
-    }
-    Scan scan = agenda->stack.scans[--agenda->stack.count];
-    if (scan.b_begin < last_complete_edge && agenda->complete < scan.b_end) {
-      TRY(push_parts(agenda, &scan, true, last_complete_edge, fault));
-    } else if (streams && scan_reach(&scan) > reach) {
-      TRY(push_bands(agenda, &scan, reach, fault));
-    } else if (scan_tuples(&scan) > tuples - batch->tuples || scan_reach(&scan) > reach) {
-      TRY(push_halves(agenda, &scan, fault));
+  while (batch->count < most_scans && batch->tuples < tuples - tuples / 8 &&
+         !agenda_is_empty(agenda)) {
+    Scan *scan = batch->scans + batch->count;
+    const uint64_t more = agenda_pop(agenda, scan);
+    if (more == 0) continue;
+    if (scan->b_begin < last_complete_edge && agenda->complete < scan->b_end) {
+      TRY(push_parts(agenda, scan, true, last_complete_edge, fault));
+    } else if (streams && scan_reach(scan) > reach) {
+      TRY(push_bands(agenda, scan, reach, fault));
+    } else if (more > tuples - batch->tuples || scan_reach(scan) > reach) {
+      TRY(push_halves(agenda, scan, fault));
     } else {
-      scan.planes = scan.b_end <= agenda->complete ? 2 : 3;
-      batch->scans[batch->count++] = scan;
-      batch->tuples += scan_tuples(&scan);
+      scan->planes = scan->b_end <= agenda->complete ? 2 : 3;
+      batch->count++;
+      batch->tuples += more;
     }
   }
   return STATUS_OK;

@@ -99,8 +99,11 @@ static Scan next(Space *space, uint64_t most) {
   const uint32_t snps = snps_under_prefix(all);
   Scan scan = {.a_end = snps, .b_end = snps};
   memcpy(scan.prefix, all->prefix, sizeof scan.prefix);
-  if (all->pair > 0 || snps > BLOCK_COLUMNS || most < pairs_among(snps))
-    cut_scan(all, snps, most, &scan);
+  if (all->pair == 0 && snps <= BLOCK_COLUMNS && most >= pairs_among(snps)) {
+    all->pair = pairs_among(snps);
+    return scan;
+  }
+  cut_scan(all, snps, most, &scan);
   all->pair += scan_tuples(&scan);
   return scan;
 }
