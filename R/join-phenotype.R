@@ -186,7 +186,7 @@ decode_phenotype <- function(values, ids = NULL) {
 # TRUE for a case and FALSE for a control in the stored phenotype, or NULL if it is quantitative.
 stored_case <- function(x) {
   values <- x$samples$phenotype
-  if (!all(utils::head(values) %in% c(1, 2, NA, NaN))) {
+  if (!all(values[1:6] %in% c(1, 2, NA, NaN))) {
     return(NULL)
   }
   case <- values == 2

@@ -111,7 +111,10 @@ describe_search <- function(question, sizes, ran, maxima = matrix(0, 0, 1), infl
 new_result <- function(columns, search, class) {
   search$witness <- new_witness(search[["study"]], columns[startsWith(names(columns), "index")])
   search[["study"]] <- NULL
-  structure(list2DF(columns), search = search, class = c(class, "epituple_result", "data.frame"))
+  result <- list2DF(columns)
+  attr(result, "search") <- search
+  class(result) <- c(class, "epituple_result", "data.frame")
+  result
 }
 
 # A trait's hits have their occupied `cells`, from which `g` has Bartlett's correction.

@@ -9,9 +9,12 @@ score_names <- function(table = score_table()) unique(table$name[table$trait != 
 
 # One row, as a list.
 find_score <- function(name, trait = "BINARY") {
-  table <- score_table()
-  row <- which(table$name == name & table$trait == trait)
-  if (length(row) == 1) c(lapply(table, `[[`, row), row = row)
+  if (is.null(process$score_rows)) {
+    table <- score_table()
+    rows <- lapply(seq_along(table$name), function(row) c(lapply(table, `[[`, row), row = row))
+    process$score_rows <- stats::setNames(rows, paste(table$name, table$trait))
+  }
+  process$score_rows[[paste(name, trait)]]
 }
 
 # The engine takes cases and controls with a kinship as a trait.

@@ -71,7 +71,7 @@ bind_traits <- function(question, columns) {
 
 # The record's fields that say what was searched for.
 question_record <- function(question) {
-  outcome <- c(question$outcome, question[intersect(c("covariates", "kinship"), names(question))])
+  outcome <- c(question$outcome, question[names(question) %in% c("covariates", "kinship")])
   if (!is.null(question$traits)) {
     outcomes <- outcomes_of(question)
     outcome[c("phenotype", "strata", "name", "transform")] <- list(

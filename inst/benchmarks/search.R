@@ -2,7 +2,7 @@
 #
 # Times searches and prints a table. A CASE is a name, or a pattern such as 'pairs.*'; the default
 # is all that this machine can run. A time is the whole R call on genotypes in memory, the median of
-# three runs after a first. The rate is tera (tuples x samples) a second.
+# three runs or half a second's, after a first. The rate is tera (tuples x samples) a second.
 library(epituple)
 folder <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 source(file.path(folder, "studies.R"))
@@ -124,8 +124,8 @@ time_case <- function(name) {
   options(epituple.kernel = case$kernel)
   invisible(gc())
   seconds <- c()
-  # A run of several seconds needs no warming up.
-  while (length(seconds) < 4 && !isTRUE(seconds[1] > 4)) {
+  # A run of several seconds needs no warming up, and a brief one needs many repeats.
+  while ((length(seconds) < 4 || sum(seconds[-1]) < 0.5) && !isTRUE(seconds[1] > 4)) {
     started <- Sys.time()
     found <- case$run(x)
     seconds <- c(seconds, as.double(Sys.time() - started, "secs"))
@@ -138,7 +138,7 @@ time_case <- function(name) {
   seconds <- if (length(seconds) > 1) median(seconds[-1]) else seconds
   tuples <- search$tuples * (1 + search$permutations)
   cat(sprintf(
-    "| %-20s | %d | %7d | %7d | %-8s | %8.4f | %8.3f | %8.2f |\n", name, search$order, ncol(x),
+    "| %-20s | %d | %7d | %7d | %-8s | %8.5f | %8.3f | %8.2f |\n", name, search$order, ncol(x),
     nrow(x), search$kernel, seconds, tuples / seconds / 1e9, tuples * nrow(x) / seconds / 1e12
   ))
 }
