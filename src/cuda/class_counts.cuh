@@ -11,6 +11,7 @@
 // `Count` is Narrow for a kernel that needs only the first, which is the quickest.
 #pragma once
 
+#include "cuda/half_bound.cuh"
 #include "cuda/tile_walk.cuh"
 
 template <typename Counter, typename Count, bool MAY_DERIVE> class ClassCounts {
@@ -80,5 +81,10 @@ public:
     if (!MAY_DERIVE || !whole.own) return cell;
     return Wide{own(__ldg(whole.at(KEPT_FIRST, a, b))), own(__ldg(whole.at(KEPT_ALL, a, b)))} -
            cell;
+  }
+
+  // That cell of a narrow segment in both columns.
+  __device__ Wide both_at(uint32_t a, uint32_t b) const {
+    return side_by_side(counts.counts[a][b][0], counts.counts[a][b][1]);
   }
 };

@@ -28,7 +28,7 @@ template <uint32_t PLANES> struct KeptPair {
     if constexpr (PLANES == 2) {
       const Segment segment = *screening.segments(tile.slot);
       complete(cells, *screening.margin<Wide>(tile.a_panel, 0, row),
-               *screening.margin<Wide>(tile.b_panel, 0, column),
+               *screening.margin<Wide>(tile.b_panel + column / PANEL_SNPS, 0, column % PANEL_SNPS),
                Wide{segment.first.size, segment.size()});
     }
     a = study.snps[study.arranged[pair.a]], b = study.snps[study.arranged[pair.b]];

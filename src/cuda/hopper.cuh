@@ -54,6 +54,14 @@ __device__ inline void bulk_copy_to_both(uint32_t to, const void *from, uint32_t
       : "memory");
 }
 
+// True in one lane of the warp. The compiler knows that, and spares what follows a loop over lanes.
+__device__ inline bool is_elected() {
+  uint32_t elected;
+  asm volatile("{ .reg .pred own; elect.sync _|own, 0xffffffff; selp.u32 %0, 1, 0, own; }"
+               : "=r"(elected));
+  return elected;
+}
+
 __device__ inline void sync_cluster() {
   asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }

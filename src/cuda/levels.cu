@@ -33,23 +33,23 @@ __device__ inline float snp_total(int32_t share) {
 template <uint32_t PLANES>
 __device__ LevelMargin count_margin(const Screening &screening, uint32_t panel, uint32_t group,
                                     const Side *sides, uint32_t &step) {
+  const uint32_t lane = threadIdx.x % WARP;
+  const uint8_t *lane_bits = screening.chunk(panel, 0) + group * PLANES * SLAB_BYTES +
+                             in_strips<PLANES>(lane / 2 % GROUP_SNPS, lane / 2 / GROUP_SNPS) +
+                             lane % 2 * sizeof(uint64_t);
   int32_t counts[3] = {}, sums[3] = {};
   for (uint32_t level = 0; level < screening.levels.count; level++) {
     const Side side = sides[level];
     const int32_t value = screening.levels.values[level];
     int32_t own[3] = {0, 0,
-                      PLANES == 2 && threadIdx.x % 2 == 0 && threadIdx.x % WARP < WARP / 2
-                          ? int32_t(side.size)
-                          : 0};
+                      PLANES == 2 && lane % 2 == 0 && lane < WARP / 2 ? int32_t(side.size) : 0};
 #pragma unroll 4
     for (; step < side.end; step++) {
-      const uint8_t *bits = screening.chunk(panel, step / CHUNK_STEPS) +
-                            group * PLANES * SLAB_BYTES +
-                            in_slab(0, step % CHUNK_STEPS * STEP_STRIPS);
+      const uint8_t *bits = lane_bits + size_t{step} * step_bytes(PLANES);
 #pragma unroll
       for (uint32_t plane = 0; plane < PLANES; plane++)
-        own[plane] += __popcll(__ldg(reinterpret_cast<const uint64_t *>(bits + plane * SLAB_BYTES) +
-                                     threadIdx.x % WARP));
+        own[plane] +=
+            __popcll(__ldg(reinterpret_cast<const uint64_t *>(bits + plane * SLAB_BYTES)));
     }
     if (PLANES == 2) own[2] -= own[0] + own[1];
 #pragma unroll

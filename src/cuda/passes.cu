@@ -47,17 +47,17 @@ std::vector<Pass> cut_passes(Gpu &gpu, const Batch &batch, uint64_t least,
   for (uint32_t i = 0; i < batch.count; i++) {
     if (scan_tuples(batch.scans + i) < least) continue;
     Slot slot = {batch.scans[i], 0};
-    const uint32_t planes = slot.scan.planes;
+    const uint32_t planes = slot.scan.planes, columns = slot.tile_columns();
     const size_t more = slot_bytes(chunks, common.side_count) +
                         slot.panels() * panel_bytes(*gpu.task, chunks, segments, planes) +
-                        sizeof(Tile) * slot.tile_columns() * slot.column_tiles(0, common.cluster);
+                        sizeof(Tile) * columns * slot.column_tiles(0, common.cluster);
     if (passes.empty() || passes.back().planes != planes || bytes + more > gpu.allowance.work) {
       passes.push_back(
           {uint32_t(gpu.slots.size()), 0, uint32_t(gpu.swaths.size()), 0, 0, 0, planes});
       bytes = 0;
     }
     Pass &pass = passes.back();
-    for (uint32_t column = 0; column < slot.tile_columns(); column++) {
+    for (uint32_t column = 0; column < columns; column++) {
       if (column % SWATH_COLUMNS == 0)
         gpu.swaths.push_back({pass.slots, column, pass.tiles}), pass.swaths++;
       pass.tiles += slot.column_tiles(column, common.cluster);
@@ -99,6 +99,7 @@ Status lay_out_pass(Gpu &gpu, const Pass &pass, const Swath *swaths, bool has_fl
   const size_t most = gpu.allowance.work + (spilled > 0 ? gpu.allowance.spill : 0);
   size_t zeroed_bytes = 0;
   TRY(gpu.carve(gpu.work, most, fault, [&](Carver &carver) {
+    screening.tiles_dealt = carver.take<uint32_t>(1);
     screening.side_counters = carver.take<uint32_t>(sides);
     if (pass.planes == 2 && !screening.has_levels)
       screening.margins = carver.take<Margin<Narrow>>(snps * segments * (screening.wide ? 2 : 1));

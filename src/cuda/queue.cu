@@ -1,6 +1,6 @@
 // Fills the queue from a batch: screens the scans that repay it, and queues the others whole.
+#include "cuda/half_bound.cuh"
 #include "cuda/passes.cuh"
-#include "cuda/tiny_floats.cuh"
 
 #include <algorithm>
 
@@ -11,7 +11,8 @@ namespace {
 constexpr uint64_t CLUSTER_WORTH = 200000;
 
 // With smaller odds than this, judging what the chords let through costs more than closer bounds.
-constexpr float FEW_CASES_ODDS = 0.2F;
+// Judging is dearer above order 2.
+constexpr float FEW_CASES_ODDS = 0.2F, FEW_CASES_ODDS_WITH_PREFIX = 0.5F;
 
 __global__ void queue_all(const Slot *slots, uint32_t first_slot, Queue queue) {
   const Scan scan = slots[first_slot + blockIdx.x].scan;
@@ -41,11 +42,13 @@ Screening describe_screening(const Gpu &gpu, const Batch &batch, const Bar &bar)
     common.levels = plan_levels(gpu.grouping->levels, common.most_narrow);
     common.wide = common.levels.spills();
   } else {
-    std::transform(gpu.grouping->weights, gpu.grouping->weights + MAX_STRATA, common.weights,
-                   for_tiny_floats);
+    const Weights *weights = gpu.grouping->weights, *end = weights + gpu.grouping->screened_strata;
+    std::transform(weights, end, common.weights, for_tiny_floats);
+    common.most_halved = std::all_of(weights, end, HalfBounds::serve) ? HALF_COUNTS - 1 : 0;
     common.wide = common.keeps_tables || gpu.grouping->largest_stratum > common.most_narrow;
-    common.is_close = common.wide && !common.keeps_tables &&
-                      (task.order > 2 || common.weights[0].odds < FEW_CASES_ODDS);
+    common.is_close =
+        common.wide && !common.keeps_tables &&
+        weights->odds < (task.order > 2 ? FEW_CASES_ODDS_WITH_PREFIX : FEW_CASES_ODDS);
   }
   const bool clusters = gpu.instruction == Instruction::WGMMA && !common.keeps_tables &&
                         common.chunks >= LONG_TILE_CHUNKS &&

@@ -132,14 +132,13 @@ __device__ inline void write_strip(const Screening &screening, const Sheet &shee
       }
     }
   }
-  constexpr uint32_t CHUNK_STRIPS = CHUNK_STEPS * STEP_STRIPS;
 #pragma unroll
   for (uint32_t place = 0; place < HALVES * SHEET_PANELS / 2; place++) {
     uint32_t(&bits)[WORD_SAMPLES] = halves[place / 2];
     if (place % 2 == 0 && (sheet.has(place) || sheet.has(place + 1))) transpose(bits);
     if (!sheet.has(place)) continue;
-    uint8_t *slabs = screening.chunk(sheet.origin + place, strip / CHUNK_STRIPS) +
-                     in_slab(snp, strip % CHUNK_STRIPS) + word * sizeof(uint32_t);
+    uint8_t *slabs = screening.chunk(sheet.origin + place, 0) + in_strips<PLANES>(snp, 0) +
+                     size_t{strip} * strip_bytes(PLANES) + word * sizeof(uint32_t);
 #pragma unroll
     for (uint32_t slab = 0; slab < PANEL_GROUPS * PLANES; slab++) {
       const uint32_t group = place * PANEL_GROUPS + slab / PLANES, row = 2 * (group % WORD_SNPS);

@@ -19,45 +19,70 @@ template <typename Counts> constexpr uint32_t THREADS = Counts::WARPS *WARP + WA
 constexpr uint32_t LOADING_REGISTERS = 24;
 template <typename Counts> constexpr uint32_t COUNTING_REGISTERS = Counts::WARPS == 8 ? 240 : 112;
 
-// Addresses in shared memory. Each stage has two barriers. `full` opens when a chunk's bytes have
-// arrived, and keeps the counting warps from reading too early. `empty` opens when they are all
-// done with it, and keeps the loader from overwriting it. A barrier's parity flips with each lap.
-struct Ring {
-  uint32_t stages, barriers;
-  uint32_t cluster; // a stage is empty once every warp of this many blocks is done with it
+// A tile and its index, which is past the last once there is none.
+struct Turn {
+  Tile tile;
+  uint32_t index;
+};
 
-  __device__ Barrier full(uint32_t stage) const { return {barriers + 16 * stage}; }
-  __device__ Barrier empty(uint32_t stage) const { return {barriers + 16 * stage + 8}; }
+// Addresses in shared memory. Each of a tile's panels has a ring of chunks, and a stage is one
+// chunk of each. A stage has two barriers. `full` opens when its bytes have arrived, and keeps the
+// counting warps from reading too early. `empty` opens when they are all done with it, and keeps
+// the loader from overwriting it. A barrier's parity flips with each lap.
+struct Ring {
+  uint32_t panels, barriers;
+  uint32_t cluster; // a stage is empty once every warp of this many blocks is done with it
+  Turn *turns;      // [stage]: of the tile that starts there, under the same barriers
+
+  __device__ Barrier full(uint32_t chunk) const { return {barriers + 16 * (chunk % STAGES)}; }
+  __device__ Barrier empty(uint32_t chunk) const { return {full(chunk).address + 8}; }
+  __device__ void await_full(uint32_t chunk) const { full(chunk).wait(chunk / STAGES % 2); }
+  __device__ void await_empty(uint32_t chunk) const { empty(chunk).wait(chunk / STAGES % 2 ^ 1); }
 };
 
 // Tells the compiler that a warp's lanes agree, and has it keep the value rather than work it out
 // again.
 __device__ inline uint32_t uniform(uint32_t value) { return __shfl_sync(~0U, value, 0); }
 
-__device__ void load_tiles(const Screening &screening, Ring ring) {
-  const uint32_t bytes = chunk_bytes(screening.planes), half = blockIdx.x % 2 * bytes / 2;
-  uint32_t loaded = 0;
-  for (uint32_t index = blockIdx.x; index < screening.tile_count; index += gridDim.x) {
+// Tiles differ in cost, so a block takes whichever is next. That also keeps a scan's tiles together
+// in time, and their panels in the L2 cache. Twins must keep to tiles that are neighbours.
+__device__ uint32_t tile_after(uint32_t index, const Screening &screening) {
+  if (screening.cluster > 1) return index + gridDim.x;
+  return gridDim.x + atomicInc(screening.tiles_dealt, screening.tile_count - 1);
+}
+
+template <uint32_t PLANES> __device__ void load_tiles(const Screening &screening, Ring ring) {
+  constexpr uint32_t BYTES = chunk_bytes(PLANES);
+  const uint32_t half = blockIdx.x % 2 * BYTES / 2;
+  uint32_t loaded = 0, index = blockIdx.x;
+  for (; index < screening.tile_count; index = tile_after(index, screening)) {
     const Tile tile = screening.tiles[index];
-    const uint32_t panels = 1 + divide_up(tile.columns, PANEL_SNPS);
-    for (uint32_t chunk = 0; chunk < tile.chunks; chunk++, loaded++) {
-      const uint32_t stage = loaded % STAGES;
-      ring.empty(stage).wait(loaded / STAGES % 2 ^ 1);
-      ring.full(stage).expect(panels * bytes);
-      const uint32_t to = ring.stages + stage * STAGE_BYTES;
-      bulk_copy(to, screening.chunk(tile.a_panel, chunk), bytes, ring.full(stage));
-      for (uint32_t i = 1; i < panels; i++) {
-        const uint8_t *from = screening.chunk(tile.b_panel + i - 1, chunk);
-        if (ring.cluster == 1)
-          bulk_copy(to + i * bytes, from, bytes, ring.full(stage));
-        else
-          bulk_copy_to_both(to + i * bytes + half, from + half, bytes / 2, ring.full(stage));
-      }
+    const bool has_two = tile.columns > PANEL_SNPS;
+    prefetch(screening.sides + tile.slot * screening.side_count);
+    prefetch(screening.sides + (tile.slot + 1) * screening.side_count - 1);
+    ring.await_empty(loaded);
+    ring.turns[loaded % STAGES] = {tile, index};
+    const uint8_t *rows = screening.chunk(tile.a_panel, 0);
+    const uint8_t *columns = screening.chunk(tile.b_panel, 0);
+#pragma unroll 1
+    for (uint32_t left = tile.chunks; left > 0; left--, loaded++, rows += BYTES, columns += BYTES) {
+      const Barrier full = ring.full(loaded);
+      const uint32_t to = ring.panels + loaded % STAGES * BYTES;
+      const auto share = [&](uint32_t place, const uint8_t *from) {
+        if (ring.cluster == 1) return bulk_copy(place, from, BYTES, full);
+        bulk_copy_to_both(place + half, from + half, BYTES / 2, full);
+      };
+      ring.await_empty(loaded);
+      full.expect((2 + has_two) * BYTES);
+      bulk_copy(to, rows, BYTES, full);
+      share(to + STAGES * BYTES, columns);
+      if (has_two) share(to + 2 * STAGES * BYTES, columns + size_t{screening.chunks} * BYTES);
     }
   }
   // The block must outlast the last arrivals from its twin.
-  for (const uint32_t end = loaded + STAGES; loaded < end; loaded++)
-    ring.empty(loaded % STAGES).wait(loaded / STAGES % 2 ^ 1);
+  for (uint32_t i = 0; i < STAGES; i++) ring.await_empty(loaded + i);
+  ring.turns[loaded % STAGES].index = index;
+  ring.full(loaded).expect(0); // which tells the counting warps to stop
 }
 
 // A warpgroup's instruction takes 64 rows of planes. With two planes those are 32 SNPs, whose
@@ -68,35 +93,40 @@ template <typename Shape> class WarpgroupCounter {
   static constexpr uint32_t WARP_ROWS = PANEL_GROUPS / Shape::A_GROUPS;
   bool idle = false; // the warpgroup has no pair in this tile
   const Ring ring;
-  const uint32_t warp;
+  const uint32_t warp, tile_count;
   uint32_t step = 0, released = 0; // both run on from tile to tile
 
   // Hands back the stage that the finished steps have used up, if there is one.
   __device__ void release(uint32_t finished_steps) {
     if (released == finished_steps / CHUNK_STEPS) return;
-    if (threadIdx.x % WARP < ring.cluster)
-      ring.empty(released % STAGES).arrive_in(threadIdx.x % WARP);
+    if (threadIdx.x % WARP < ring.cluster) ring.empty(released).arrive_in(threadIdx.x % WARP);
     released++;
   }
 
 public:
-  static constexpr bool HAS_SPARE_MEMORY = true;
+  static constexpr bool HAS_SPARE_MEMORY = true, HAS_QUICK_HALVES = true;
   static constexpr uint32_t WORD_BITS = 32;
   using Counts = Shape;
 
-  __device__ WarpgroupCounter(Ring ring, uint32_t warp) : ring(ring), warp(warp) {}
+  __device__ WarpgroupCounter(Ring ring, uint32_t warp, uint32_t tile_count)
+      : ring(ring), warp(warp), tile_count(tile_count) {}
   __device__ uint32_t a_group() const { return warp % WARP_ROWS * Counts::A_GROUPS; }
   __device__ uint32_t b_group() const { return warp / WARP_ROWS * Counts::B_GROUPS; }
-  __device__ void begin_tile(const Tile &tile, const Tile *) {
+
+  __device__ bool begin_tile(Tile &tile, uint32_t &index) {
+    ring.await_full(step / CHUNK_STEPS);
+    const Turn turn = ring.turns[step / CHUNK_STEPS % STAGES];
+    tile = turn.tile, index = turn.index;
     idle = b_group() * GROUP_SNPS >= tile.columns ||
            warp % WARP_ROWS / 4 * PANEL_SNPS / 2 >= tile.rows;
+    return index < tile_count;
   }
 
   // Lets steps go by, if the warpgroup is idle.
   __device__ bool skips(uint32_t steps) {
     if (!idle) return false;
     for (const uint32_t end = step + steps; step < end; release(step)) {
-      ring.full(step / CHUNK_STEPS % STAGES).wait(step / CHUNK_STEPS / STAGES % 2);
+      ring.await_full(step / CHUNK_STEPS);
       step = smaller(end, (step / CHUNK_STEPS + 1) * CHUNK_STEPS);
     }
     return true;
@@ -107,45 +137,52 @@ public:
     release(step);
   }
 
+  // Finishes the chunk in hand, takes whole ones at once, on which the tensor cores run fastest,
+  // and then starts another.
   __device__ void add(Counts &counts, uint32_t steps) {
     const auto pin_all = [](uint32_t(&pair)[2], uint32_t, uint32_t) { pin(pair[0]), pin(pair[1]); };
     const uint32_t end = step + steps;
     counts.for_each(pin_all);
-    issue<1>(counts, smaller(end, divide_up(step, CHUNK_STEPS) * CHUNK_STEPS));
-    issue<CHUNK_STEPS>(counts, end / CHUNK_STEPS * CHUNK_STEPS);
-    issue<1>(counts, end);
+#pragma unroll 1
+    for (; step < end && step % CHUNK_STEPS != 0; step++) issue<1>(counts);
+#pragma unroll 1
+    for (; step + CHUNK_STEPS <= end; step += CHUNK_STEPS) {
+      ring.await_full(step / CHUNK_STEPS);
+      issue<CHUNK_STEPS>(counts);
+      wgmma_wait<1>(); // all but the group just issued are done with their stage
+      release(step);
+    }
+    if (step < end) {
+      ring.await_full(step / CHUNK_STEPS);
+#pragma unroll 1
+      do issue<1>(counts);
+      while (++step < end);
+    }
     wgmma_wait<0>(); // the accumulators are about to be read
     counts.for_each(pin_all);
     release(step);
   }
 
 private:
-  // Goes on to step `end`, STEPS at a time. The tensor cores run fastest on a whole chunk at once.
-  template <uint32_t STEPS> __device__ void issue(Counts &counts, uint32_t end) {
-    const uint64_t rows =
-        matrix_descriptor(ring.stages + warp % WARP_ROWS / 4 * chunk_bytes(PLANES) / 2, STRIP_BYTES,
-                          PLANES == 2 ? SLAB_BYTES : 3 * SLAB_BYTES);
+  // Starts the products of the next STEPS steps, which lie in one chunk.
+  template <uint32_t STEPS> __device__ void issue(Counts &counts) {
+    constexpr uint32_t ACROSS = strip_bytes(PLANES), RING_BYTES = STAGES * chunk_bytes(PLANES);
+    const uint64_t rows = matrix_descriptor(ring.panels + warp % WARP_ROWS / 4 * ACROSS / 2, ACROSS,
+                                            PLANES == 2 ? SLAB_BYTES : 3 * SLAB_BYTES);
     const uint64_t columns =
-        matrix_descriptor(ring.stages + chunk_bytes(PLANES) + b_group() * PLANES * SLAB_BYTES,
-                          STRIP_BYTES, SLAB_BYTES);
-#pragma unroll 1
-    for (; step < end; step += STEPS) {
-      const uint32_t chunk = step / CHUNK_STEPS, stage = chunk % STAGES;
-      const uint32_t part = STEPS == CHUNK_STEPS ? 0 : step % CHUNK_STEPS;
-      if (part == 0) ring.full(stage).wait(chunk / STAGES % 2);
-      wgmma_fence(); // orders our own writes to the accumulators before the tensor cores'
+        matrix_descriptor(ring.panels + (1 + b_group() / PANEL_GROUPS) * RING_BYTES +
+                              b_group() % PANEL_GROUPS * PLANES * SLAB_BYTES,
+                          ACROSS, SLAB_BYTES);
+    const uint32_t first = step % (STAGES * CHUNK_STEPS) * step_bytes(PLANES);
+    wgmma_fence(); // orders our own writes to the accumulators before the tensor cores'
 #pragma unroll
-      for (uint32_t i = 0; i < STEPS; i++) {
-        const uint32_t offset = stage * STAGE_BYTES + (part + i) * STEP_STRIPS * STRIP_BYTES;
+    for (uint32_t i = 0; i < STEPS; i++)
 #pragma unroll
-        for (uint32_t plane = 0; plane < Counts::A_SLABS / 2; plane++)
-          wgmma(counts.counts[plane], counts.counts[Counts::A_SLABS / 2 + plane],
-                moved(rows, offset + plane * SLAB_BYTES), moved(columns, offset));
-      }
-      wgmma_commit();
-      wgmma_wait<1>(); // all but the group just issued are done with their stage
-      release(step);
-    }
+      for (uint32_t plane = 0; plane < Counts::A_SLABS / 2; plane++)
+        wgmma(counts.counts[plane], counts.counts[Counts::A_SLABS / 2 + plane],
+              moved(moved(rows, first), i * step_bytes(PLANES) + plane * SLAB_BYTES),
+              moved(moved(columns, first), i * step_bytes(PLANES)));
+    wgmma_commit();
   }
 };
 
@@ -158,8 +195,9 @@ __global__ void __launch_bounds__(THREADS<WarpCounts<PLANES>>, 1)
                 "the warpgroups' registers fit a multiprocessor");
   extern __shared__ __align__(1024) uint8_t stages[];
   __shared__ uint64_t barriers[2 * STAGES];
+  __shared__ Turn turns[STAGES];
   const Ring ring = {uniform(shared_address(stages)), uniform(shared_address(barriers)),
-                     screening.cluster};
+                     screening.cluster, turns};
   const uint32_t warp = uniform(threadIdx.x / WARP);
   if (threadIdx.x < STAGES) {
     ring.full(threadIdx.x).initialise(1);
@@ -169,10 +207,10 @@ __global__ void __launch_bounds__(THREADS<WarpCounts<PLANES>>, 1)
 
   if (warp >= Counts::WARPS) {
     give_up_registers<LOADING_REGISTERS>();
-    if (threadIdx.x == Counts::WARPS * WARP) load_tiles(screening, ring);
+    if (warp == Counts::WARPS && is_elected()) load_tiles<PLANES>(screening, ring);
   } else {
     claim_registers<COUNTING_REGISTERS<Counts>>();
-    WarpgroupCounter<Counts> counter(ring, warp);
+    WarpgroupCounter<Counts> counter(ring, warp, screening.tile_count);
     walk_tiles<Variant>(screening, counter);
   }
 }

@@ -41,9 +41,10 @@ struct Screening {
   uint32_t chunks;                    // the room in each panel
   uint32_t cluster;     // 1, or 2 where two blocks take tiles of one column and share its loads
   uint32_t most_narrow; // samples in a segment whose counts share a word
+  uint32_t most_halved; // samples in one that half_bound.cuh may take
   Bound bound;
   bool has_levels, wide;
-  bool is_close;     // is worth close_bound() and subtraction, which need wide counts
+  bool is_close;     // is worth close_bound(), which needs wide counts
   bool keeps_tables; // leaves every tile's counts in `spill`, for fit.cu or totals.cu
 
   uint32_t *side_counters; // [slot][side]
@@ -58,7 +59,8 @@ struct Screening {
   uint32_t *derived;       // [slot]: the segment that is had by subtraction, or NO_SEGMENT
   float *floors;           // [panel][SNP]: thresholds, in a search for each SNP's best pairs
   Tile *tiles;
-  uint32_t *spill; // with wide counts: [block, or tile if it keeps tables][panel of columns]
+  uint32_t *tiles_dealt; // 0 between launches
+  uint32_t *spill;       // with wide counts: [block, or tile if it keeps tables][panel of columns]
   Totals totals;
   union {
     Weights weights[MAX_STRATA]; // of each screened stratum
@@ -74,8 +76,8 @@ struct Screening {
   __device__ uint32_t steps(uint32_t slot) const { return sides[(slot + 1) * side_count - 1].end; }
   template <typename Count>
   __device__ Margin<Count> *margin(uint32_t panel, uint32_t segment, uint32_t snp) const {
-    const size_t row = size_t{panel + snp / PANEL_SNPS} * segment_count + segment;
-    return static_cast<Margin<Count> *>(margins) + row * PANEL_SNPS + snp % PANEL_SNPS;
+    return static_cast<Margin<Count> *>(margins) +
+           ((panel * segment_count + segment) * PANEL_SNPS + snp);
   }
   __device__ const Side *level_sides(uint32_t slot, uint32_t segment) const {
     return sides + (slot * side_count + segment * levels.count);

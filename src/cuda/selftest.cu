@@ -1,4 +1,5 @@
 // Runs single routines for the tests.
+#include "cuda/half_bound.cuh"
 #include "cuda/select.cuh"
 #include "cuda/stats_fourier.cuh"
 #include "selftest/gpu.h"
@@ -19,9 +20,25 @@ __global__ void __launch_bounds__(THREADS)
   if (i < count) expand_matrix(matrices + 16 * i, values + EXPANSION_VALUES * i);
 }
 
-template <typename T>
-Status run(void (*kernel)(const T *, size_t, double *), int32_t device, const T *items,
-           size_t count, size_t item_size, double *values, size_t values_each, Fault *fault) {
+// A table whose cells are all alike rounds its sum the most. Its neighbour is the next one's.
+__global__ void __launch_bounds__(THREADS)
+    bound_each(const uint32_t *cells, size_t count, double *values, Weights weights) {
+  const size_t i = size_t{blockIdx.x} * THREADS + threadIdx.x;
+  if (i >= count) return;
+  const auto narrow = [&](size_t k) { return Narrow::of(cells[2 * k], cells[2 * k + 1]).both; };
+  const Wide cell = side_by_side(narrow(i), narrow((i + 1) % count));
+  const HalfBounds halves(weights);
+  float upper[2] = {}, lower[2] = {};
+  halves.apply<true, 9>({cell, cell, cell, cell, cell, cell, cell, cell, cell}, upper);
+  halves.apply<false, 3>({cell, cell, cell}, lower);
+  values[2 * i] = (upper[0] + HalfBounds::ABSOLUTE_SLACK / 2) / 9;
+  values[2 * i + 1] = -(lower[0] + HalfBounds::ABSOLUTE_SLACK / 2) / 3;
+}
+
+template <typename T, typename... More>
+Status run(void (*kernel)(const T *, size_t, double *, More...), int32_t device, const T *items,
+           size_t count, size_t item_size, double *values, size_t values_each, Fault *fault,
+           More... more) {
   if (count == 0) return STATUS_OK;
   TRY_CUDA(cudaSetDevice(device));
   DeviceArray<T> input;
@@ -29,7 +46,7 @@ Status run(void (*kernel)(const T *, size_t, double *), int32_t device, const T 
   TRY(input.upload(items, count * item_size, cudaStreamLegacy, fault));
   TRY(output.reserve(count * values_each, fault));
   const auto blocks = static_cast<uint32_t>((count + THREADS - 1) / THREADS);
-  kernel<<<blocks, THREADS>>>(input.data, count, output.data);
+  kernel<<<blocks, THREADS>>>(input.data, count, output.data, more...);
   return download(values, output.data, count * values_each, cudaStreamLegacy, fault);
 }
 
@@ -38,6 +55,11 @@ Status run(void (*kernel)(const T *, size_t, double *), int32_t device, const T 
 Status cuda_fit_pairs(int32_t device, const uint32_t *tables, size_t count, double *values,
                       Fault *fault) {
   return run(fit_each, device, tables, count, 18, values, FIT_VALUES, fault);
+}
+
+Status cuda_bound_cells(int32_t device, const uint32_t *cells, size_t count, Weights weights,
+                        double *values, Fault *fault) {
+  return run(bound_each, device, cells, count, 2, values, 2, fault, for_tiny_floats(weights));
 }
 
 Status cuda_expand_matrices(int32_t device, const double *matrices, size_t count, double *values,

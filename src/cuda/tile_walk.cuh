@@ -1,4 +1,4 @@
-// The outer loop of every screening kernel. A block takes tiles in turn; for each, a Screen bounds
+// The outer loop of every screening kernel. For each of a block's tiles, a Screen bounds
 // the pairs' scores in registers, and those that may clear the bar are queued.
 //
 // A `Counter` multiplies bit planes, by one generation's instructions. It offers:
@@ -6,8 +6,10 @@
 //   a_group(), b_group()    where that starts in the tile
 //   add(counts, steps)      adds the products of the tile's next steps of samples
 //   skips(steps)            lets those steps go by instead, if the warp has no pair in the tile
-//   begin_tile(), end_tile()
+//   begin_tile(tile, index) gives the block's next tile, or false if there is none
+//   end_tile()
 //   HAS_SPARE_MEMORY        whether the block has shared memory beyond its stages
+//   HAS_QUICK_HALVES        whether half_bound.cuh is quicker than floats
 //   WORD_BITS               how many of a count's bits add() keeps
 //
 // A `Screen` serves one kind of phenotype. It is made from a Patch, and offers bound_tile() and
@@ -82,15 +84,9 @@ template <typename Counter> struct Patch {
 template <typename Variant, typename Counter>
 __device__ void walk_tiles(const Screening &screening, Counter &counter) {
   Patch<Counter> patch{screening, counter};
-  const uint32_t last = screening.tile_count - 1;
-  for (uint32_t index = blockIdx.x; index <= last; index += gridDim.x) {
-    const Tile *next = screening.tiles + smaller(index + gridDim.x, last);
-    patch.tile = screening.tiles[index];
-    prefetch(next);
-    counter.begin_tile(patch.tile, next);
+  for (uint32_t index = 0; counter.begin_tile(patch.tile, index);) {
     typename Variant::template Screen<Counter> screen(patch);
     screen.bound_tile(index);
-    prefetch(screening.sides + next->slot * screening.side_count);
     counter.end_tile();
     patch.queue(screen.survivors());
   }

@@ -2,7 +2,7 @@
 //
 // For each scan the samples are sorted by segment and side, and each side is padded to whole steps.
 // The scan's SNPs are then written as panels of bit planes, in chunks that are stored as shared
-// memory wants them: [group of 8 SNPs][plane][strip of 128 samples][SNP][16 bytes].
+// memory wants them: [strip of 128 samples][group of 8 SNPs][plane][SNP][16 bytes].
 #pragma once
 
 #include "base/transpose.h"
@@ -15,13 +15,19 @@ constexpr uint32_t GROUP_SNPS = 8, PANEL_GROUPS = 8, PANEL_SNPS = GROUP_SNPS * P
 constexpr uint32_t STEP_SAMPLES = 256; // what one matrix instruction sums over
 constexpr uint32_t CHUNK_STEPS = 4, CHUNK_SAMPLES = CHUNK_STEPS * STEP_SAMPLES;
 constexpr uint32_t STRIP_SAMPLES = 128, STEP_STRIPS = STEP_SAMPLES / STRIP_SAMPLES;
-constexpr uint32_t STRIP_BYTES = GROUP_SNPS * STRIP_SAMPLES / 8;
-constexpr uint32_t SLAB_BYTES = GROUP_SNPS * CHUNK_SAMPLES / 8;              // one plane of a group
+constexpr uint32_t SNP_BYTES = STRIP_SAMPLES / 8;
+constexpr uint32_t SLAB_BYTES = GROUP_SNPS * SNP_BYTES; // a strip of one plane of a group
 constexpr uint32_t SHEET_PANELS = 4, SHEET_SNPS = SHEET_PANELS * PANEL_SNPS; // regrouped together
 constexpr uint32_t SWATH_COLUMNS = 8; // tiles that run together share their panels in the L2 cache
 
-__host__ __device__ constexpr uint32_t chunk_bytes(uint32_t planes) {
+__host__ __device__ constexpr uint32_t strip_bytes(uint32_t planes) {
   return PANEL_GROUPS * planes * SLAB_BYTES;
+}
+__host__ __device__ constexpr uint32_t step_bytes(uint32_t planes) {
+  return STEP_STRIPS * strip_bytes(planes);
+}
+__host__ __device__ constexpr uint32_t chunk_bytes(uint32_t planes) {
+  return CHUNK_STEPS * step_bytes(planes);
 }
 
 // A tile is one panel of rows by as many panels of columns as the registers hold.
@@ -34,9 +40,9 @@ constexpr uint32_t STAGE_BYTES = (1 + tile_panels(2)) * chunk_bytes(2); // a chu
 static_assert(STAGE_BYTES == (1 + tile_panels(3)) * chunk_bytes(3),
               "tiles of either shape fill a stage");
 
-// Where a SNP's 16 bytes of a strip lie within a slab.
-__device__ inline uint32_t in_slab(uint32_t snp, uint32_t strip) {
-  return strip * STRIP_BYTES + snp * 16;
+// Where a SNP's 16 bytes lie, from its slab in the first strip.
+template <uint32_t PLANES> __device__ inline uint32_t in_strips(uint32_t snp, uint32_t strip) {
+  return strip * strip_bytes(PLANES) + snp * SNP_BYTES;
 }
 
 // A scan with its panels: those of its rows, and then those of its other columns.
@@ -70,7 +76,8 @@ struct Slot {
     return columns_end() - column * tile_panels(scan.planes);
   }
   __host__ __device__ uint32_t column_tiles(uint32_t column, uint32_t cluster) const {
-    return divide_up(smaller(rows_end(), column_end(column)) - rows_begin(), cluster) * cluster;
+    const uint32_t rows = smaller(rows_end(), column_end(column)) - rows_begin();
+    return cluster == 1 ? rows : rows + rows % 2;
   }
 };
 

@@ -73,7 +73,7 @@ Status count_all_pairs(Gpu &gpu, Screening pairs, uint32_t planes, Fault *fault)
 Status count_totals(Gpu &gpu, const Batch &batch, const Screening &common, Fault *fault) {
   const uint32_t positions = gpu.study.positions;
   const bool repays = gpu.always_screens || batch.tuples >= 4 * pairs_among(positions);
-  if (!repays || !common.is_close || common.prefix_length == 0 ||
+  if (!repays || !common.wide || common.has_levels || common.prefix_length == 0 ||
       common.segment_count != common.prefix_cells || positions > widest_reach(gpu))
     return STATUS_OK;
   for (const Scan *scan = batch.scans; scan < batch.scans + batch.count; scan++)

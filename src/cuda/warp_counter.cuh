@@ -21,12 +21,12 @@ __host__ __device__ constexpr uint32_t stage_count(Instruction instruction) {
 
 // One step of two slabs, as [slab][half of the step]: a lane gets 32 bits of row lane / 4. The
 // matrix instruction wants the registers of its rows by half, and those of its columns by slab.
-template <bool BY_HALF>
+template <uint32_t PLANES, bool BY_HALF>
 __device__ inline void load_slabs(const uint8_t *slabs, uint32_t step, uint32_t (&first)[2],
                                   uint32_t (&second)[2]) {
   const uint32_t lane = threadIdx.x % WARP, minor = lane / 8 % 2, major = lane / 16;
   const uint8_t *row = slabs + (BY_HALF ? minor : major) * SLAB_BYTES +
-                       in_slab(lane % 8, 2 * step + (BY_HALF ? major : minor));
+                       in_strips<PLANES>(lane % 8, 2 * step + (BY_HALF ? major : minor));
   uint32_t &next = BY_HALF ? second[0] : first[1], &third = BY_HALF ? first[1] : second[0];
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                : "=r"(first[0]), "=r"(next), "=r"(third), "=r"(second[1])
@@ -78,6 +78,7 @@ __device__ inline uint32_t common_bits(uint4 a, uint4 b) {
 template <uint32_t PLANES, Instruction INSTRUCTION> class WarpCounter {
 public:
   static constexpr bool HAS_SPARE_MEMORY = false; // two stages nearly fill Ada's
+  static constexpr bool HAS_QUICK_HALVES = false;
   static constexpr uint32_t WORD_BITS = INSTRUCTION == Instruction::MMA_XOR ? 31 : 32;
   using Counts = Fragment<PLANES, PLANES == 2 ? 4 : 2, 4>;
 
@@ -91,7 +92,7 @@ private:
   uint8_t *const stages;
   Tile tile; // whose chunks are being copied
   const Tile *next;
-  uint32_t step = 0, stage = 0;
+  uint32_t turn = blockIdx.x, step = 0, stage = 0;
   uint32_t a_bits[A_SLABS], b_bits[B_SLABS]; // for XOR: this lane's share of each row's popcount
 
   __device__ void start_copy(const Tile of, uint32_t chunk, uint32_t to) const {
@@ -130,10 +131,10 @@ private:
     uint32_t a[A_SLABS][2], b[B_SLABS][2];
 #pragma unroll
     for (uint32_t i = 0; i < A_SLABS; i += 2)
-      load_slabs<true>(rows + i * SLAB_BYTES, part, a[i], a[i + 1]);
+      load_slabs<PLANES, true>(rows + i * SLAB_BYTES, part, a[i], a[i + 1]);
 #pragma unroll
     for (uint32_t j = 0; j < B_SLABS; j += 2)
-      load_slabs<false>(columns + j * SLAB_BYTES, part, b[j], b[j + 1]);
+      load_slabs<PLANES, false>(columns + j * SLAB_BYTES, part, b[j], b[j + 1]);
 #pragma unroll
     for (uint32_t bit = 0; bit < (INSTRUCTION == Instruction::MMA_BYTES ? 8 : 1); bit++)
       counts.for_each([&](uint32_t(&sums)[2], uint32_t i, uint32_t j) {
@@ -155,7 +156,8 @@ private:
 #pragma unroll 1
     for (uint32_t strip = 2 * part; strip < 2 * part + 2; strip++) {
       const auto load = [&](const uint8_t *slabs, uint32_t slab, uint32_t snp) {
-        return *reinterpret_cast<const uint4 *>(slabs + slab * SLAB_BYTES + in_slab(snp, strip));
+        return *reinterpret_cast<const uint4 *>(slabs + slab * SLAB_BYTES +
+                                                in_strips<PLANES>(snp, strip));
       };
 #pragma unroll
       for (uint32_t k = 0; k < 2 * B_SLABS; k++) {
@@ -200,10 +202,16 @@ public:
 
   __device__ uint32_t a_group() const { return threadIdx.x / WARP % WARP_ROWS * Counts::A_GROUPS; }
   __device__ uint32_t b_group() const { return threadIdx.x / WARP / WARP_ROWS * Counts::B_GROUPS; }
-  __device__ void begin_tile(const Tile &now, const Tile *after) {
-    tile = now, next = after, step = 0;
+  // The blocks take tiles in turn.
+  __device__ bool begin_tile(Tile &now, uint32_t &index) {
+    if (turn >= screening.tile_count) return false;
+    index = turn, turn += gridDim.x, step = 0;
+    now = tile = screening.tiles[index];
+    next = screening.tiles + smaller(turn, screening.tile_count - 1);
+    prefetch(next);
+    return true;
   }
-  __device__ void end_tile() {}
+  __device__ void end_tile() { prefetch(screening.sides + next->slot * screening.side_count); }
   __device__ bool skips(uint32_t) const { return false; } // every warp has a share in the copies
 
   __device__ void add(Counts &counts, uint32_t steps) {

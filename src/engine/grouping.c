@@ -8,8 +8,14 @@
 // Far more than the relative rounding error of a sum of bounds in single precision.
 static const double RELATIVE_SLACK = 1.0 / 512;
 
-static Weights weights_for(uint32_t minority, uint32_t total) {
-  const double p = (float)((double)minority / total), q = 1 - p;
+// The bounds hold for any share. This one's reciprocal is exact in a 16-bit float.
+static double rounded_share(uint32_t minority, uint32_t total) {
+  const double inverse = (double)total / minority, last_bit = ldexp(1, ilogb(inverse) - 10);
+  return (float)(1 / (round(inverse / last_bit) * last_bit));
+}
+
+Weights weights_for(uint32_t minority, uint32_t total) {
+  const double p = rounded_share(minority, total), q = 1 - p;
   const double left_slope = q + p / (2 * log1p(-p)), right_slope = -q / (2 * log(p)) - p;
   return (Weights){.share = (float)p,
                    .tilt = (float)((left_slope + right_slope) / (2 * q)),

@@ -37,6 +37,8 @@ typedef struct {
   Levels levels;
 } Grouping;
 
+Weights weights_for(uint32_t minority, uint32_t total);
+
 Status grouping_open(Grouping *grouping, const Task *task, Fault *fault);
 void grouping_assign(Grouping *grouping, const Task *task, const uint8_t *groups);
 // Sets the task's scale too. A value that isn't finite leaves its sample out.

@@ -3,6 +3,7 @@
 #define EPITUPLE_SELFTEST_GPU_H
 
 #include "base/status.h"
+#include "score/bound.h"
 #include "stats/pair_fits.h"
 #include "stats/tilted_law.h"
 
@@ -16,6 +17,9 @@ SHARED void expand_matrix(const double matrix[16], double values[EXPANSION_VALUE
   values[16] = determinant_and_cofactors(matrix, values);
 }
 
+// Each cell is its smaller class and its total, and gets an upper and a lower bound in halves.
+Status cuda_bound_cells(int32_t device, const uint32_t *cells, size_t count, Weights weights,
+                        double *values, Fault *fault);
 Status cuda_expand_matrices(int32_t device, const double *matrices, size_t count, double *values,
                             Fault *fault);
 Status cuda_fit_pairs(int32_t device, const uint32_t *tables, size_t count, double *values,

@@ -1,5 +1,6 @@
 #include "selftest/routines.h"
 
+#include "engine/grouping.h"
 #include "selftest/gpu.h"
 
 // Calls a function of gpu.h, given its arguments between the device and the fault.
@@ -13,6 +14,15 @@
 #define CALL_ON_GPU(function, device, ...)                                                         \
   ((void)sizeof function(Rf_asInteger(device), __VA_ARGS__, NULL), Rf_error("There is no CUDA."))
 #endif
+
+SEXP bound_cells_on_gpu(SEXP cells, SEXP minority, SEXP total, SEXP device) {
+  SEXP bounds = PROTECT(Rf_allocMatrix(REALSXP, 2, Rf_ncols(cells)));
+  CALL_ON_GPU(cuda_bound_cells, device, (const uint32_t *)INTEGER(cells), (size_t)Rf_ncols(cells),
+              weights_for((uint32_t)Rf_asInteger(minority), (uint32_t)Rf_asInteger(total)),
+              REAL(bounds));
+  UNPROTECT(1);
+  return bounds;
+}
 
 SEXP expand_matrices(SEXP matrices, SEXP device) {
   const size_t count = (size_t)Rf_xlength(matrices) / 16;

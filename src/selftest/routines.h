@@ -5,6 +5,7 @@
 
 #include "glue/glue.h"
 
+SEXP bound_cells_on_gpu(SEXP cells, SEXP minority, SEXP total, SEXP device);
 SEXP expand_matrices(SEXP matrices, SEXP device);
 SEXP fit_pairs_on_gpu(SEXP tables, SEXP device);
 SEXP transform_on_gpu(SEXP values, SEXP inverse, SEXP device);
@@ -12,6 +13,7 @@ SEXP transform_on_gpu(SEXP values, SEXP inverse, SEXP device);
 SEXP select_on_gpu(SEXP columns, SEXP k, SEXP device);
 
 #define SELFTEST_ROUTINES(ROUTINE)                                                                 \
+  ROUTINE(bound_cells_on_gpu, 4)                                                                   \
   ROUTINE(expand_matrices, 2)                                                                      \
   ROUTINE(fit_pairs_on_gpu, 2)                                                                     \
   ROUTINE(transform_on_gpu, 3)                                                                     \

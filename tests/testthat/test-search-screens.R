@@ -42,10 +42,37 @@ test_backends("no bound is below its tuple's score", function(backend) {
 
 test_backends("bounds hold where counts fill their words", function(backend) {
   set.seed(2)
-  for (samples in c(32767, 32768, 65535, 65536)) {
+  for (samples in c(2047, 2048, 32767, 32768, 65535, 65536)) {
     study <- awkward_study(8, samples, cases = if (samples %% 2 == 1) 0.5 else 0.001)
     study$x <- as_genotypes(cbind(study$copies, c(0, rep(1, samples - 1))), phenotype = study$case)
     expect_bounds_hold(backend, study, 2, "mi")
+  }
+})
+
+test_that("bounds in 16-bit floats hold for every cell that they take", {
+  skip_without_gpu()
+  total <- rep(0:2047, 1:2048)
+  found <- sequence(1:2048) - 1L
+  part <- function(count, share) count * log(pmax(count, 1) / pmax(total * share, 1e-9))
+  for (samples in c(128, 129, 160, 225, 448, 1000, 1983)) {
+    share <- 64 / samples
+    deviance <- 2 * (part(found, share) + part(total - found, 1 - share))
+    bounds <- .Call(C_bound_cells_on_gpu, rbind(found, total), 64L, samples, 0L)
+    expect_gte(min(bounds[1, ] - deviance), 0)
+    expect_lte(max(bounds[2, ] - deviance), 0)
+    usual <- total > 1500 & deviance > 1 & deviance < 4
+    expect_lt(max(bounds[1, usual] / bounds[2, usual]), 1.15)
+  }
+})
+
+test_that("the GPU's bounds hold where some segments take 16-bit floats and others don't", {
+  skip_without_gpu()
+  set.seed(13)
+  for (cases in c(0.033, 0.29, 0.5)) {
+    for (missing in c(0, 0.02)) {
+      study <- awkward_study(13, 9001, cases, missing)
+      for (score in c("mi", "gain")) expect_bounds_hold("cuda", study, 3 + (cases > 0.1), score)
+    }
   }
 })
 
