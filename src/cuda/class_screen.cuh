@@ -169,7 +169,7 @@ template <typename Counter, typename Count, Closeness CLOSENESS> class ClassScre
     if (Counted::keeps(screening)) return;
 
     const Wide all = {segment.first.size, segment.size()};
-    const bool halves = MAY_HALVE && all.all <= screening.most_halved;
+    const bool halves = MAY_HALVE && all.all < screening.halved_under;
     const Staged *own = stage(margins.columns, halves);
     if (halves) {
       if constexpr (MAY_HALVE) bound_in_halves(counts, margins, own, all, weights);

@@ -33,7 +33,7 @@ class HalfBounds {
 
   __device__ static __half2 halves(uint32_t bits) { return reinterpret_cast<__half2 &>(bits); }
   __device__ static uint32_t bits_of(__half2 both) {
-    asm("" : "+r"(reinterpret_cast<uint32_t &>(both)));
+    asm("" : "+r"(reinterpret_cast<uint32_t &>(both))); // or the compiler copies it
     return reinterpret_cast<uint32_t &>(both);
   }
 
@@ -43,9 +43,10 @@ class HalfBounds {
     const __half2 excess = __hfma2(halves(cell.first), per_share, __hneg2(expected));
     __half2 variance = __hfma2(excess, FROM_ABOVE ? tilt : tangent, expected);
     if (FROM_ABOVE) variance = __hfma2(__habs2(excess), __hneg2(kink), variance);
-    // There is no reciprocal for these floats. Negating the exponent and the fraction together
-    // gives one within an eighth, which a step of Newton's mends. An empty cell's stays finite.
-    const __half2 guess = halves(0x78007800 - bits_of(variance));
+    // These floats have no reciprocal instruction. Taking their bits from twice those of 1 gives a
+    // guess with x = guess * variance from 1 to 9/8, where x (17/8 - x) is nearly constant. An
+    // empty cell's guess stays finite.
+    const __half2 guess = halves(2 * 0x3C003C00 - bits_of(variance));
     const __half2 mending = __hfma2(__hneg2(variance), guess, __float2half2_rn(2.125F));
     return __hfma2(__hmul2_rn(__hmul2_rn(excess, guess), excess), mending, sum);
   }
@@ -54,7 +55,7 @@ public:
   // For what rounds to denormals, in a segment's upper bound and its lower one.
   static constexpr float ABSOLUTE_SLACK = 1.0F / 32;
 
-  // With a smaller share, `per_share` would overflow.
+  // Takes the weights before for_tiny_floats(). With a smaller share, `per_share` would overflow.
   static bool serve(const Weights &weights) { return weights.share > 1.0F / 31; }
 
   // The weights come from for_tiny_floats(), and their share's reciprocal has 11 bits.

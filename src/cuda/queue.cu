@@ -44,7 +44,7 @@ Screening describe_screening(const Gpu &gpu, const Batch &batch, const Bar &bar)
   } else {
     const Weights *weights = gpu.grouping->weights, *end = weights + gpu.grouping->screened_strata;
     std::transform(weights, end, common.weights, for_tiny_floats);
-    common.most_halved = std::all_of(weights, end, HalfBounds::serve) ? HALF_COUNTS - 1 : 0;
+    common.halved_under = std::all_of(weights, end, HalfBounds::serve) ? HALF_COUNTS : 0;
     common.wide = common.keeps_tables || gpu.grouping->largest_stratum > common.most_narrow;
     common.is_close =
         common.wide && !common.keeps_tables &&

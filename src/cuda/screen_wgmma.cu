@@ -41,8 +41,17 @@ struct Ring {
 };
 
 // Tells the compiler that a warp's lanes agree, and has it keep the value rather than work it out
-// again.
+// again. Check for spills after any change here: one more __syncwarp() in the loop over tiles has
+// made it give up the warp's shared registers.
 __device__ inline uint32_t uniform(uint32_t value) { return __shfl_sync(~0U, value, 0); }
+
+__device__ inline Tile uniform(Tile tile) {
+  uint4 words;
+  memcpy(&words, &tile, sizeof tile);
+  words = {uniform(words.x), uniform(words.y), uniform(words.z), uniform(words.w)};
+  memcpy(&tile, &words, sizeof tile);
+  return tile;
+}
 
 // Tiles differ in cost, so a block takes whichever is next. That also keeps a scan's tiles together
 // in time, and their panels in the L2 cache. Twins must keep to tiles that are neighbours.
@@ -115,8 +124,9 @@ public:
 
   __device__ bool begin_tile(Tile &tile, uint32_t &index) {
     ring.await_full(step / CHUNK_STEPS);
-    const Turn turn = ring.turns[step / CHUNK_STEPS % STAGES];
-    tile = turn.tile, index = turn.index;
+    // All take the first lane's copy, so none is still to read it when the stage is handed back.
+    const Turn &turn = ring.turns[step / CHUNK_STEPS % STAGES];
+    tile = uniform(turn.tile), index = uniform(turn.index);
     idle = b_group() * GROUP_SNPS >= tile.columns ||
            warp % WARP_ROWS / 4 * PANEL_SNPS / 2 >= tile.rows;
     return index < tile_count;
@@ -169,10 +179,8 @@ private:
     constexpr uint32_t ACROSS = strip_bytes(PLANES), RING_BYTES = STAGES * chunk_bytes(PLANES);
     const uint64_t rows = matrix_descriptor(ring.panels + warp % WARP_ROWS / 4 * ACROSS / 2, ACROSS,
                                             PLANES == 2 ? SLAB_BYTES : 3 * SLAB_BYTES);
-    const uint64_t columns =
-        matrix_descriptor(ring.panels + (1 + b_group() / PANEL_GROUPS) * RING_BYTES +
-                              b_group() % PANEL_GROUPS * PLANES * SLAB_BYTES,
-                          ACROSS, SLAB_BYTES);
+    const uint64_t columns = matrix_descriptor(
+        ring.panels + columns_in_chunks<PLANES>(b_group(), RING_BYTES), ACROSS, SLAB_BYTES);
     const uint32_t first = step % (STAGES * CHUNK_STEPS) * step_bytes(PLANES);
     wgmma_fence(); // orders our own writes to the accumulators before the tensor cores'
 #pragma unroll

@@ -39,9 +39,9 @@ struct Screening {
   uint32_t planes, prefix_length, prefix_cells;
   uint32_t segment_count, side_count; // of a slot
   uint32_t chunks;                    // the room in each panel
-  uint32_t cluster;     // 1, or 2 where two blocks take tiles of one column and share its loads
-  uint32_t most_narrow; // samples in a segment whose counts share a word
-  uint32_t most_halved; // samples in one that half_bound.cuh may take
+  uint32_t cluster;      // 1, or 2 where two blocks take tiles of one column and share its loads
+  uint32_t most_narrow;  // samples in a segment whose counts share a word
+  uint32_t halved_under; // half_bound.cuh may take a segment of fewer samples
   Bound bound;
   bool has_levels, wide;
   bool is_close;     // is worth close_bound(), which needs wide counts
@@ -74,6 +74,7 @@ struct Screening {
     return reinterpret_cast<const Segment *>(sides) + slot * segment_count;
   }
   __device__ uint32_t steps(uint32_t slot) const { return sides[(slot + 1) * side_count - 1].end; }
+  // `snp` is within the panel.
   template <typename Count>
   __device__ Margin<Count> *margin(uint32_t panel, uint32_t segment, uint32_t snp) const {
     return static_cast<Margin<Count> *>(margins) +

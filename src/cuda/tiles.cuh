@@ -45,6 +45,12 @@ template <uint32_t PLANES> __device__ inline uint32_t in_strips(uint32_t snp, ui
   return strip * strip_bytes(PLANES) + snp * SNP_BYTES;
 }
 
+// Where a group of a tile's columns starts, if the tile's panels lie `apart`, with the rows' first.
+template <uint32_t PLANES>
+__device__ inline uint32_t columns_in_chunks(uint32_t group, uint32_t apart) {
+  return (1 + group / PANEL_GROUPS) * apart + group % PANEL_GROUPS * PLANES * SLAB_BYTES;
+}
+
 // A scan with its panels: those of its rows, and then those of its other columns.
 struct Slot {
   Scan scan;

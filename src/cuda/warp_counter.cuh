@@ -221,7 +221,7 @@ public:
       if (step % CHUNK_STEPS == 0) enter_chunk();
       const uint8_t *rows = stages + stage * STAGE_BYTES + a_group() * PLANES * SLAB_BYTES;
       const uint8_t *columns =
-          stages + stage * STAGE_BYTES + (PANEL_GROUPS + b_group()) * PLANES * SLAB_BYTES;
+          stages + stage * STAGE_BYTES + columns_in_chunks<PLANES>(b_group(), chunk_bytes(PLANES));
       if constexpr (INSTRUCTION == Instruction::SCALAR)
         multiply_by_popcount(counts, rows, columns, step % CHUNK_STEPS);
       else

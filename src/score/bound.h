@@ -1,9 +1,10 @@
 // Cheap bounds on what one cell of a table adds to G, for screening.
 //
-// In a stratum whose smaller class has share p = 1 - q, take a cell of n samples with an excess e
-// of that class over p n. Its deviance from p is e^2 / (n v(e / n)), where v is concave and v(0) =
-// p q. So the chords of v give an upper bound and its tangent a lower one. G is at most the sum of
-// the deviances, whatever samples are missing, and a gain is a difference of two such sums.
+// In a stratum whose smaller class has a share near p = 1 - q, take a cell of n samples with an
+// excess e of that class over p n. Its deviance from p is e^2 / (n v(e / n)), where v is concave
+// and v(0) = p q. So the chords of v give an upper bound and its tangent a lower one. G is at most
+// the sum of the deviances, whatever p is and whatever samples are missing, and a gain is a
+// difference of two such sums.
 //
 // Those are loose where p n is small, as with few cases and rare alleles. cuda/close_bound.cuh has
 // closer ones, at twice the cost.

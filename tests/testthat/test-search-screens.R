@@ -54,10 +54,12 @@ test_that("bounds in 16-bit floats hold for every cell that they take", {
   total <- rep(0:2047, 1:2048)
   found <- sequence(1:2048) - 1L
   part <- function(count, share) count * log(pmax(count, 1) / pmax(total * share, 1e-9))
-  for (samples in c(128, 129, 160, 225, 448, 1000, 1983)) {
-    share <- 64 / samples
+  for (samples in c(20000, 20009, 25013, 35111, 70030, 156789, 309900)) {
+    # The bounds' share is the nearest whose reciprocal has 11 bits.
+    last_bit <- 2^(floor(log2(samples / 1e4)) - 10)
+    share <- 1 / (round(samples / 1e4 / last_bit) * last_bit)
     deviance <- 2 * (part(found, share) + part(total - found, 1 - share))
-    bounds <- .Call(C_bound_cells_on_gpu, rbind(found, total), 64L, samples, 0L)
+    bounds <- .Call(C_bound_cells_on_gpu, rbind(found, total), 1e4, samples, 0L)
     expect_gte(min(bounds[1, ] - deviance), 0)
     expect_lte(max(bounds[2, ] - deviance), 0)
     usual <- total > 1500 & deviance > 1 & deviance < 4
