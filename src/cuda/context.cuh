@@ -49,6 +49,8 @@ struct Gpu {
   Study study;
   int32_t device;
   uint32_t threads, multiprocessors, queue_room;
+  uint32_t
+      likely_queue; // no more than the study has tuples, so that a small one maps little memory
   Instruction instruction;
   bool always_screens;
   Allowance allowance;

@@ -35,7 +35,7 @@ template <typename T> struct DeviceArray {
 
   // For an array that grows batch by batch, since each allocation stalls the GPU.
   Status reserve_ahead(size_t count, size_t most, Fault *fault) {
-    const size_t generous = 32 * count + (size_t{1} << 20) / sizeof(T);
+    const size_t generous = 32 * count + (size_t{1} << 16) / sizeof(T);
     if (count <= capacity) return STATUS_OK;
     return reserve(count > most ? count : generous < most ? generous : most, fault);
   }

@@ -104,6 +104,8 @@ Status share_memory(Gpu &gpu, const Settings &settings, Capacity *capacity, Faul
   gpu.queue_room = uint32_t(
       std::min({usable / 8 / queue_entry, by_time, size_t{MOST_QUEUED}, size_t{settings.queue}}));
   gpu.queue_room = larger(gpu.queue_room, 1);
+  gpu.likely_queue =
+      uint32_t(fmin(gpu.queue_room, pow(gpu.task->source.snps, gpu.task->order) / 2));
 
   const size_t taken = gpu.allowance.work + gpu.allowance.spill + gpu.allowance.totals +
                        gpu.queue_room * queue_entry + gpu.fixed.capacity;

@@ -124,7 +124,7 @@ Status judge_singles(Gpu &gpu, Single *singles, Fault *fault) {
 // The bar's floors are on the device. The hits go after room for those that are withheld.
 Status judge_queue(Gpu &gpu, const Slot *slots, const Survivor *survivors, uint32_t count,
                    const Bar &bar, Fault *fault) {
-  TRY(gpu.hits.reserve_ahead(size_t{gpu.withheld} + count, gpu.queue_room, fault));
+  TRY(gpu.hits.reserve_ahead(size_t{gpu.withheld} + count, gpu.likely_queue, fault));
   Judging judging = {
       slots, survivors, count, bar, nullptr, gpu.hits.data + gpu.withheld, &gpu.counters->hits};
   const size_t block_words = size_t{WARPS} * table_words(gpu.task);

@@ -75,7 +75,7 @@ Status send_batch(Gpu &gpu, uint64_t tuples, Queue *queue, const Slot **slots, c
                   Fault *fault) {
   *queue = {nullptr, &gpu.counters->survivors,
             uint32_t(std::min<uint64_t>(tuples, gpu.queue_room))};
-  TRY(gpu.carve(gpu.batch, gpu.queue_room * 2 * sizeof(Survivor), fault, [&](Carver &carver) {
+  TRY(gpu.carve(gpu.batch, gpu.likely_queue * 2 * sizeof(Survivor), fault, [&](Carver &carver) {
     *slots = carver.take<Slot>(gpu.slots.size());
     *swaths = carver.take<Swath>(gpu.swaths.size());
     queue->survivors = carver.take<Survivor>(queue->room);

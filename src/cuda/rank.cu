@@ -4,6 +4,8 @@
 
 namespace {
 
+constexpr uint32_t FEW_SINGLES = 512; // which the host sorts before a kernel could start
+
 __global__ void split_singles(const Single *singles, uint32_t count, double *keys,
                               uint32_t *indices) {
   const size_t i = thread_index();
@@ -17,6 +19,7 @@ __global__ void split_singles(const Single *singles, uint32_t count, double *key
 // The sort is stable, which orders ties by index.
 Status rank_singles(Gpu &gpu, const Single *singles, uint32_t count, uint32_t *ranking,
                     Fault *fault) {
+  if (count <= FEW_SINGLES) return rank_on_host(nullptr, singles, count, ranking, fault);
   Single *copy = nullptr;
   double *keys = nullptr;
   uint32_t *indices = nullptr;

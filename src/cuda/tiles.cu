@@ -21,8 +21,9 @@ __global__ void list_swaths(Screening screening, const Swath *swaths) {
     for (uint32_t column = swath.first_column;
          column < end && row < slot.column_tiles(column, cluster); column++, tile += cluster) {
       const uint32_t b_end = slot.column_end(column);
-      const uint32_t b =
-          b_end - smaller(tile_panels(screening.planes), b_end - slot.columns_begin());
+      uint32_t b = b_end - smaller(tile_panels(screening.planes), b_end - slot.columns_begin());
+      // Columns before the rows have no pair, but twins must load the same ones.
+      if (cluster == 1) b = larger(b, a);
       *tile = {uint16_t(swath.slot),
                uint16_t(divide_up(steps, CHUNK_STEPS)),
                slot.copy_of(a),
