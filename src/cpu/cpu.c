@@ -18,7 +18,7 @@ static const uint64_t HELD_FROM_DISK = 96 << 20, UNLIMITED_MEMORY = UINT64_C(1) 
 
 typedef struct {
   BatchState state;
-  uint32_t threads;
+  uint32_t threads, most_hits;
   bool always_screens;
   const uint32_t *held;
   uint32_t held_count, *arranged;
@@ -107,14 +107,12 @@ static Status cpu_open(const Task *task, const Settings *settings, void **contex
 
   cpu->state.task = task;
   cpu->state.kernel = kernel;
-  cpu->state.room = smaller(settings->queue, MOST_HITS);
-  cpu->state.hits = malloc(cpu->state.room * sizeof(Hit));
+  cpu->most_hits = smaller(settings->queue, MOST_HITS);
   cpu->state.arranged = cpu->arranged =
       malloc(((size_t)task->source.snps + MAX_ORDER) * sizeof(uint32_t));
   cpu->state.rows = (const uint8_t **)malloc(task->source.snps * sizeof *cpu->state.rows);
   cpu->scratch = calloc(settings->threads, sizeof *cpu->scratch);
-  if (!cpu->state.hits || !cpu->arranged || !cpu->state.rows || !cpu->scratch)
-    return no_memory(fault);
+  if (!cpu->arranged || !cpu->state.rows || !cpu->scratch) return no_memory(fault);
   for (; cpu->threads < settings->threads; cpu->threads++) {
     cpu->scratch[cpu->threads] = new_scratch(task);
     if (!cpu->scratch[cpu->threads]) return no_memory(fault);
@@ -191,6 +189,17 @@ static bool should_screen(const Cpu *cpu, const Batch *batch, const Bar *bar) {
          (could_skip && batch->tuples >= (uint64_t)SCREEN_WORTH * batch->count);
 }
 
+// A batch has no more hits than tuples, so a small search takes little memory.
+static Status make_room_for_hits(Cpu *cpu, uint64_t tuples, Fault *fault) {
+  const size_t room = tuples < cpu->most_hits ? (size_t)tuples : cpu->most_hits;
+  if (room <= cpu->state.room) return STATUS_OK;
+  Hit *hits = realloc(cpu->state.hits, room * sizeof *hits);
+  if (!hits) return no_memory(fault);
+  cpu->state.hits = hits;
+  cpu->state.room = room;
+  return STATUS_OK;
+}
+
 static Status cpu_scan(void *context, const Batch *batch, const Bar *bar, Found *found,
                        Fault *fault) {
   Cpu *cpu = context;
@@ -199,6 +208,7 @@ static Status cpu_scan(void *context, const Batch *batch, const Bar *bar, Found 
   const uint32_t workers = threads_for(cpu, batch->tuples);
   const Deal *deal = &cpu->deal;
   TRY(deal_batch(&cpu->deal, batch, state->task->order, screens, workers, fault));
+  TRY(make_room_for_hits(cpu, batch->tuples, fault));
 
   state->bar = bar;
   state->windows = batch->windows;
@@ -220,7 +230,7 @@ static Status cpu_scan(void *context, const Batch *batch, const Bar *bar, Found 
       if (i + 1 < deal->families && seconds_now() > state->deadline) state->too_much = true;
     }
   if (state->too_much) return STATUS_TOO_MUCH;
-  *found = (Found){state->hits, state->count, (double)state->count / (double)state->room};
+  *found = (Found){state->hits, state->count, (double)state->count / cpu->most_hits};
   return STATUS_OK;
 }
 
