@@ -116,7 +116,7 @@ test_that("both tests show progress, and stop when interrupted", {
         "interrupt"
       })
     }, "")
-  }, env = c(callr::rcmd_safe_env(), CUDA_VISIBLE_DEVICES = ""))
+  }, env = c(callr::rcmd_safe_env(), CUDA_VISIBLE_DEVICES = "", CLI_TICK_TIME = "200"))
   withr::defer(child$kill())
   wait_for <- function(pattern) {
     said <- ""
