@@ -1,6 +1,7 @@
 // The CPU back end: picks a kernel, holds the calls, and deals a batch out to threads.
 #include "cpu/cpu.h"
 
+#include "base/buffer.h"
 #include "base/pages.h"
 #include "cpu/deal.h"
 #include "cpu/tile.h"
@@ -25,6 +26,7 @@ typedef struct {
   uint8_t *gathered; // the held rows, where the source leaves samples out or reorders them
   void *by_sample;
   void **scratch; // a thread
+  Buffer hits;
   Deal deal;
 } Cpu;
 
@@ -189,17 +191,6 @@ static bool should_screen(const Cpu *cpu, const Batch *batch, const Bar *bar) {
          (could_skip && batch->tuples >= (uint64_t)SCREEN_WORTH * batch->count);
 }
 
-// A batch has no more hits than tuples, so a small search takes little memory.
-static Status make_room_for_hits(Cpu *cpu, uint64_t tuples, Fault *fault) {
-  const size_t room = tuples < cpu->most_hits ? (size_t)tuples : cpu->most_hits;
-  if (room <= cpu->state.room) return STATUS_OK;
-  Hit *hits = realloc(cpu->state.hits, room * sizeof *hits);
-  if (!hits) return no_memory(fault);
-  cpu->state.hits = hits;
-  cpu->state.room = room;
-  return STATUS_OK;
-}
-
 static Status cpu_scan(void *context, const Batch *batch, const Bar *bar, Found *found,
                        Fault *fault) {
   Cpu *cpu = context;
@@ -208,8 +199,11 @@ static Status cpu_scan(void *context, const Batch *batch, const Bar *bar, Found 
   const uint32_t workers = threads_for(cpu, batch->tuples);
   const Deal *deal = &cpu->deal;
   TRY(deal_batch(&cpu->deal, batch, state->task->order, screens, workers, fault));
-  TRY(make_room_for_hits(cpu, batch->tuples, fault));
+  // A batch has no more hits than tuples, so a small search takes little memory.
+  state->room = batch->tuples < cpu->most_hits ? (size_t)batch->tuples : cpu->most_hits;
+  TRY(buffer_resize(&cpu->hits, state->room * sizeof(Hit), fault));
 
+  state->hits = cpu->hits.data;
   state->bar = bar;
   state->windows = batch->windows;
   state->count = 0;
@@ -244,7 +238,7 @@ static void cpu_close(void *context) {
   Cpu *cpu = context;
   for (uint32_t i = 0; i < cpu->threads; i++) free(cpu->scratch[i]);
   free((void *)cpu->scratch);
-  free(cpu->state.hits);
+  buffer_free(&cpu->hits);
   free(cpu->arranged);
   free((void *)cpu->state.rows);
   free(cpu->gathered);

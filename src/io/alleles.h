@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
+#include "base/buffer.h"
 #include "base/genotypes.h"
-#include "io/buffer.h"
 #include "io/text.h"
 
 enum { MAX_ALLELES = 64 };

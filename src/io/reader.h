@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "io/buffer.h"
+#include "base/buffer.h"
 #include "io/stream.h"
 
 enum { MAX_LINE_BYTES = 1 << 30 };

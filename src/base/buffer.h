@@ -1,6 +1,6 @@
 // A run of bytes that grows. All zeros is an empty buffer.
-#ifndef EPITUPLE_IO_BUFFER_H
-#define EPITUPLE_IO_BUFFER_H
+#ifndef EPITUPLE_BASE_BUFFER_H
+#define EPITUPLE_BASE_BUFFER_H
 
 #include <stddef.h>
 
