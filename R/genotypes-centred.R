@@ -5,14 +5,29 @@
 # `frame` ends, if they are wanted for enough `products`.
 local_centred <- function(x, snps, used, settings, frame = parent.frame(),
                           products = 100 * length(snps) * length(used)) {
-  sizes <- unname(count_calls(x, seq_len(nrow(x)) %in% used, snps, settings$threads))
   z <- list(
-    calls = calls_of(x, used), samples = length(used), snps = snps, sizes = sizes,
-    mean = (2 * sizes[1, ] + sizes[3, ]) / pmax(1, length(used) - sizes[2, ]),
-    incomplete = sizes[2, ] > 0, settings = settings, first = 0,
+    calls = calls_of(x, used), samples = length(used), snps = snps, settings = settings, first = 0,
     held = local_held(length(used), length(snps), settings, products, frame, has_dosages(x))
   )
+  z$sizes <- sizes <- if (!is.null(z$held) && !has_dosages(x)) counted_by_products(z) else
+    unname(count_calls(x, tabulate(used, nrow(x)) > 0, snps, settings$threads))
+  z$mean <- (2 * sizes[1, ] + sizes[3, ]) / pmax(1, length(used) - sizes[2, ])
+  z$incomplete <- sizes[2, ] > 0
   if (has_dosages(x)) centre_dosages(z) else z
+}
+
+# The GPU is to hold the calls anyway, so the host needn't read them twice.
+counted_by_products <- function(z) {
+  z[c("mean", "incomplete")] <- list(double(length(z$snps)), logical(length(z$snps)))
+  count <- function(call) {
+    copies <- as.double(1:4 == call)
+    as.integer(.Call(
+      C_multiply_calls, z$calls, z$samples, z, copies, rep(1, z$samples), TRUE, z$settings
+    ))
+  }
+  sizes <- rbind(count(1), 0L, count(3), count(4))
+  sizes[2, ] <- z$samples - sizes[1, ] - sizes[3, ] - sizes[4, ]
+  sizes
 }
 
 # The same for a run of `places` among its SNPs.

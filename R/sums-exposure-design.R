@@ -136,7 +136,7 @@ centred_covariates <- function(outcome, used) {
 # A fold is a chromosome, or several of very many.
 polygenic_design <- function(x, exposure, outcome, null, settings) {
   snps <- which(!is_exposure(x$snps))
-  chromosomes <- snp_chromosome_keys(x)
+  chromosomes <- known_chromosomes(x)
   fold <- match(chromosomes, unique(chromosomes[snps]), 1L)
   if (max(fold) < 2) {
     abort(

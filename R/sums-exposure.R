@@ -60,7 +60,7 @@ snp_by_exposure <- function(x, exposure, model = NULL, ..., snps = NULL, backend
   scanned <- scanned_snps(x, resolve_snps(x, snps))
   settings <- resolve_settings(backend, device, threads, progress)
   model <- find_model(x, given, settings = settings)
-  tests <- length(scanned$index) * length(model$outcomes)
+  tests <- as.double(length(scanned$index)) * length(model$outcomes)
   tick <- local_progress(tests, progress, doing = "Testing")
   run_sums(x, model, "exposure", settings, exposure = exposure$name, function(outcome) {
     null <- refittable_null(x, outcome, settings)

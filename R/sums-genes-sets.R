@@ -19,7 +19,7 @@ gene_sets <- function(x, genes, window) {
       "thin the SNPs by `prune_ld()`."
     )
   }
-  list(genes = sets, chromosomes = match(chromosome, unique(chromosome), incomparables = NA))
+  list(genes = sets, chromosomes = numbered_names(chromosome))
 }
 
 # The `snps` of all genes in one list: gene by gene, and in a gene by chromosome. A piece is a
@@ -38,11 +38,13 @@ gene_pieces <- function(members, chromosomes) {
   )
 }
 
-# Each SNP's chromosome by name, or NA.
+# Each SNP's chromosome by name, or NA. All the sums take SNPs on different ones to be unlinked.
 known_chromosomes <- function(x) {
   chromosome <- gene_chromosomes(x$snps$chr, species_of(x))
   replace(chromosome, chromosome == "0" | is_exposure(x$snps), NA)
 }
+
+numbered_names <- function(names) match(names, unique(names), incomparables = NA)
 
 check_two_chromosomes <- function(chromosomes, what,
                                   instead = "or test single pairs with `search_interactions()`") {
@@ -107,7 +109,14 @@ listed_sets <- function(x, genes, has_chromosome) {
   known <- ids %in% x$snps$snp
   sets <- as.list(genes)
   sets[by_id] <- split(locate_ids(ids[known], x$snps$snp, "SNP"), owner[known])
-  sets[!by_id] <- lapply(genes[!by_id], function(set) if (length(set) > 0) resolve_snps(x, set))
+  # Indices are checked all at once, since each check may read the study's ids.
+  by_index <- vapply(genes, function(set) is.numeric(set) && isTRUE(all(set > 0)), NA)
+  indices <- as.double(unlist(genes[by_index], use.names = FALSE))
+  if (all(vapply(genes[by_index], inherits, NA, "AsIs"))) indices <- I(indices)
+  locate(indices, x$snps$snp, "SNP")
+  sets[by_index] <- lapply(genes[by_index], function(set) sort.int(as.integer(set)))
+  others <- !by_id & !by_index
+  sets[others] <- lapply(genes[others], function(set) if (length(set) > 0) resolve_snps(x, set))
   snps <- unique(unlist(sets, use.names = FALSE))
   sets <- lapply(sets, function(set) unique(set[has_chromosome[set]]))
   if (any(lengths(sets) == 0)) {

@@ -2,7 +2,7 @@
 #
 # With U the weights times the SNP, and K the samples' products over its partners, the sum's excess
 # is U'KU without K's diagonal. Some of the samples show what K is like. It is symmetric, so
-# crossed() multiplies by it, twice as fast as the reference BLAS.
+# crossed() multiplies by it, twice as fast as the reference BLAS. combined() is on threads.
 
 linkage_samples <- 1024
 leading_count <- 12
@@ -73,9 +73,9 @@ with_own_laws <- function(law, opened, linkage, rows, sizes, with_weights = TRUE
   }
   pairs <- opened$pairs
   null <- opened$null
-  x <- opened$question$x
+  threads <- pairs$z$settings$threads
   sampled <- linkage$rows
-  z <- t(sampled_centred(x, pairs$z, rows, null$used[sampled])) -
+  z <- t(sampled_centred(linkage$among, pairs$z, rows)) -
     tcrossprod(pairs$base[sampled, , drop = FALSE], pairs$loadings[rows, , drop = FALSE])
   u <- z^2 * (if (is.null(null$case)) null$sd^-2 else null$sd^2)[sampled] + 1e-12
   u <- u / rep(colSums(u), each = nrow(u))
@@ -83,7 +83,7 @@ with_own_laws <- function(law, opened, linkage, rows, sizes, with_weights = TRUE
   usual <- own <- linkage$square[matrix_of]
   for (which in unique(matrix_of)) {
     some <- u[, matrix_of == which, drop = FALSE]
-    own[matrix_of == which] <- colSums(some * crossed(linkage$squares[[which]], some))
+    own[matrix_of == which] <- colSums(some * combined(linkage$squares[[which]], some, threads))
   }
   unevenness <- colSums(u^2)
   own <- own / (1 - unevenness)
@@ -91,7 +91,7 @@ with_own_laws <- function(law, opened, linkage, rows, sizes, with_weights = TRUE
   trust <- 1 / (1 + 200 * unevenness^2 * (1 - (length(sampled) / length(null$used))^2))
   square <- pmax(own, trust * own + (1 - trust) * usual)
 
-  powers <- weighted_powers(x, pairs, rows, null$used)
+  powers <- weighted_powers(opened$question$x, pairs, rows, null$used)
   lone <- pmin(powers$fourth / powers$second^2, 0.9)
   law$variance[rows] <- 2 * square * sizes[rows]^2 * (1 - lone)
   skew <- pmax(0, powers$third^2 - powers$sixth) / powers$second^3
@@ -112,14 +112,15 @@ with_own_laws <- function(law, opened, linkage, rows, sizes, with_weights = TRUE
 weighted_powers <- function(x, pairs, rows, used) {
   powers <- c(second = 2, third = 3, fourth = 4, sixth = 6, eighth = 8)
   calls <- view_calls(x, pairs$z$snps[rows], used)
-  sums <- call_sums(calls, outer(pairs$weights, powers, "^"), pairs$z$settings$threads)
+  raised <- outer(-most_weight:most_weight, powers, "^")[pairs$weights + most_weight + 1, ]
+  sums <- call_sums(calls, raised, pairs$z$settings$threads)
   centred <- outer(c(2, 0, 1, 0), pairs$z$mean[rows], "-") * c(1, 0, 1, 1)
   Map(function(power, row) colSums(sums[1 + row, , ] * centred^power) + 1e-12, powers, 1:5)
 }
 
-# A row for each SNP.
-sampled_centred <- function(x, z, places, samples) {
-  values <- t(as.matrix(x[I(samples), z$snps[places]])) - z$mean[places]
+# A row for each SNP. `among` has the list's SNPs in some of the samples.
+sampled_centred <- function(among, z, places) {
+  values <- t(unpack_dosages(among, places)) - z$mean[places]
   if (anyNA(values)) replace(values, is.na(values), 0) else values
 }
 
@@ -142,58 +143,59 @@ measure_linkage <- function(opened) {
   groups <- opened$groups[opened$partners]
   # A chromosome with few of the partners hardly changes K.
   large <- which(tabulate(groups) >= length(groups) / 50)
+  # Picking these samples out reads most of each row, so it is done once, and on threads.
+  threads <- pairs$z$settings$threads
+  among <- opened$question$x[I(opened$null$used[rows]), I(pairs$z$snps)]
+  if (!has_dosages(among)) among$calls <- copy_calls(among, threads = threads)
   parts <- lapply(split(opened$partners, match(groups, large, 0)), function(places) {
-    sample_products(opened$question$x, pairs, places, opened$null$used[rows]) * scale
+    sample_products(among, pairs, places) * scale
   })
   whole <- Reduce(`+`, parts)
   squares <- lapply(c(list(0), parts[names(parts) != "0"]), function(own) {
-    between_samples(whole - own, basis)^2
+    between_samples(whole - own, basis, threads)^2
   })
-  whole <- between_samples(whole, basis)
+  whole <- between_samples(whole, basis, threads)
   entries <- length(rows) * (length(rows) - 1)
   square <- vapply(squares, sum, 0, USE.NAMES = FALSE) / entries
-  c(leading_spectrum(whole), list(
-    rows = rows, matrix_of = match(opened$groups, large, 0) + 1, squares = squares, square = square,
-    whole_square = square[1], cube = sum(whole * squares[[1]]) / entries,
+  c(leading_spectrum(whole, threads), list(
+    rows = rows, among = among, matrix_of = match(opened$groups, large, 0) + 1, squares = squares,
+    square = square, whole_square = square[1], cube = sum(whole * squares[[1]]) / entries,
     fourth = sum(squares[[1]]^2) / entries - 3 * square[1]^2
   ))
 }
 
 # Of the scaled SNPs at `places`, before the covariates are taken out. On the CPU, relate() would
 # use R's BLAS, and the reference one would take longer than the scan.
-sample_products <- function(x, pairs, places, samples) {
+sample_products <- function(among, pairs, places) {
   z <- pairs$z
-  if (!is.null(z$held) && !has_dosages(x)) {
+  if (!is.null(z$held) && !has_dosages(among)) {
     centred <- outer(c(2, 0, 1, 0), z$mean[places], "-") * c(1, 0, 1, 1)
-    z <- list(
-      snps = z$snps[places], scores = centred * rep(pairs$inverse_sd[places], each = 4),
-      incomplete = FALSE
-    )
-    return(relate(x[I(samples), ], z, pairs$z$settings, identity) * length(places))
+    scores <- centred * rep(pairs$inverse_sd[places], each = 4)
+    scaled <- list(snps = places, scores = scores, incomplete = FALSE)
+    return(relate(among, scaled, z$settings, identity) * length(places))
   }
   Reduce(function(total, block) {
-    among <- local_centred(x, z$snps[block], samples, cpu_settings(z$settings$threads))
-    among$mean <- z$mean[block]
-    scales <- pairs$inverse_sd[block]^2
-    total + centred_product(among, sampled_centred(x, z, block, samples) * scales)
-  }, split(places, seq_along(places) %/% 4096), 0)
+    some <- local_centred(among, block, seq_len(nrow(among)), cpu_settings(z$settings$threads))
+    some$mean <- z$mean[block]
+    total + centred_product(some, sampled_centred(among, z, block) * pairs$inverse_sd[block]^2)
+  }, split(places, seq_along(places) %/% 4096L), 0)
 }
 
 # Takes the covariates out of the products, puts back what that takes from each on average, and
 # leaves out the diagonal.
-between_samples <- function(products, basis) {
-  across <- products %*% basis
+between_samples <- function(products, basis, threads) {
+  across <- combined(products, basis, threads)
   within <- crossprod(basis, across)
   level <- (sum(diag(products)) - sum(diag(within))) / (nrow(basis) - ncol(basis))
   across <- across - basis %*% (within + diag(level, ncol(basis))) / 2
-  products <- products - tcrossprod(cbind(across, basis), cbind(basis, across))
+  products <- products - combined(list(across, basis), t(cbind(basis, across)), threads)
   products[seq(1, length(products), nrow(products) + 1)] <- 0
   products
 }
 
 # The largest `values` and their `vectors`, by a block Krylov space, and one `rest_weight` that
 # gives the other eigenvalues their sum of cubes. Some of the rows show that sum well enough.
-leading_spectrum <- function(products) {
+leading_spectrum <- function(products, threads) {
   count <- min(leading_count, nrow(products))
   block <- space <- .Call(C_random_signs, nrow(products), count + 4)
   for (step in 1:7) space <- cbind(space, block <- qr.Q(qr(crossed(products, block))))
@@ -203,6 +205,6 @@ leading_spectrum <- function(products) {
   vectors <- space %*% found$vectors[, seq_len(count)]
   rest <- products - vectors %*% (values * t(vectors))
   some <- rest[, seq(1, ncol(rest), 4)]
-  weight <- sum(some * crossed(rest, some)) / sum(some^2) / nrow(rest)
+  weight <- sum(some * combined(rest, some, threads)) / sum(some^2) / nrow(rest)
   list(values = values, vectors = vectors, rest_weight = max(1, weight, na.rm = TRUE))
 }

@@ -47,12 +47,12 @@ marginal_epistasis <- function(x, model = NULL, ..., snps = NULL, partners = NUL
   given <- model_arguments(..., model = model)
   x <- genotypes_of(x)
   settings <- resolve_settings(backend, device, threads, progress)
-  is_placed <- bare_chromosomes(x$snps$chr) != "0" & !is_exposure(x$snps)
+  chromosomes <- numbered_names(known_chromosomes(x))
   asked <- list(snps = resolve_snps(x, snps), partners = resolve_snps(x, partners))
-  unplaced <- setdiff(unlist(asked), which(is_placed))
-  asked <- lapply(asked, function(snps) snps[is_placed[snps]])
-  asked$chromosomes <- replace(snp_chromosome_keys(x), !is_placed, NA)
-  met <- unique(asked$chromosomes[c(asked$snps, asked$partners)])
+  unplaced <- intersect(which(is.na(chromosomes)), c(asked$snps, asked$partners))
+  asked <- lapply(asked, function(snps) snps[!is.na(chromosomes[snps])])
+  asked$chromosomes <- chromosomes
+  met <- unique(chromosomes[c(asked$snps, asked$partners)])
   if (min(lengths(asked)) == 0 || length(met) < 2) {
     abort(
       "A SNP's partners must be on other chromosomes, since linked SNPs imitate epistasis, and ",
@@ -97,15 +97,15 @@ marginal_excess <- function(opened, sums, shares) {
   runs <- function(places) split(places, opened$groups[places])
   partners <- runs(opened$partners)
   all_norms <- sum_squares(pairs, opened$partners, by_snp = FALSE)
-  leverage <- rowSums(pairs$base^2)
+  kept <- 1 - ncol(pairs$base) / nrow(pairs$base)
+  leverage <- rowSums(pairs$base^2) / kept
+  main <- rowSums(pairs$main^2) / max(1, sum_of_squares(pairs$weights)) / kept
   found <- lapply(runs(opened$focal), function(places) {
     linked <- partners[[as.character(opened$groups[places[1]])]]
     count <- sum(pairs$inverse_sd[opened$partners] > 0) - sum(pairs$inverse_sd[linked] > 0)
     norms <- all_norms - if (is.null(linked)) 0 else sum_squares(pairs, linked, by_snp = FALSE)
-    taken <- count * length(norms) / (length(norms) - ncol(pairs$base))
-    main <- rowSums(pairs$main[places, , drop = FALSE]^2) / max(1, sum_of_squares(pairs$weights))
-    own <- sum_squares(pairs, places, shares * (norms + taken * leverage))
-    list(excess = sums[places] + taken * main - own, n_partners = rep(count, length(places)))
+    own <- sum_squares(pairs, places, shares * (norms + count * leverage))
+    list(excess = sums[places] + count * main[places] - own, n_partners = rep(count, length(own)))
   })
   joined_vectors(unname(found))
 }

@@ -67,20 +67,18 @@ sum_squares <- function(pairs, places, values = NULL, by_snp = TRUE) {
   loadings <- pairs$loadings[places, , drop = FALSE]
   inverse <- pairs$inverse_sd[places]^2
   threads <- z$settings$threads
-  if (by_snp) {
-    sums <- drop(centred_product(z, cbind(values), TRUE, power = 2))
-    across <- function() centred_product(z, base * values, TRUE)
-    adjustment <- function() {
-      (loadings %*% crossed(base, NULL, threads, values) - 2 * across()) * loadings
-    }
-  } else {
-    sums <- drop(centred_product(z, cbind(inverse), power = 2))
-    across <- function() centred_product(z, loadings * inverse)
-    adjustment <- function() {
-      (combined(base, crossprod(loadings * inverse, loadings), threads) - 2 * across()) * base
-    }
+  sums <- drop(centred_product(z, if (by_snp) values else inverse, by_snp, power = 2))
+  if (pairs$is_adjusted && by_snp) {
+    across <- centred_product(z, base * values, TRUE)
+    fitted <- loadings %*% crossed(base, NULL, threads, values)
+    sums <- sums + rowSums((fitted - 2 * across) * loadings)
+  } else if (pairs$is_adjusted) {
+    # Only one matrix is made that has a row for each sample.
+    gram <- eigen(crossprod(loadings * inverse, loadings), symmetric = TRUE)
+    root <- gram$vectors * rep(sqrt(pmax(gram$values, 0)), each = ncol(base))
+    sums <- sums + combined(base, root, threads, squares = TRUE) +
+      combined(centred_product(z, loadings * inverse) * base, rep(-2, ncol(base)), threads)
   }
-  if (pairs$is_adjusted) sums <- sums + rowSums(adjustment())
   if (by_snp) sums * inverse else sums
 }
 
@@ -110,8 +108,11 @@ over_blocks <- function(pairs, rows, columns, groups, keeping, take, tick, bar =
 
 # The matrix of t.
 pair_scores <- function(pairs, rows, columns) {
-  scores <- matrix(0, length(rows), length(columns))
-  take <- function(kept, own, others) scores[own - rows[1] + 1, others - columns[1] + 1] <<- kept
+  delayedAssign("scores", matrix(0, length(rows), length(columns)))
+  take <- function(kept, own, others) {
+    if (length(own) == length(rows) && length(others) == length(columns)) scores <<- kept else
+      scores[own - rows[1] + 1, others - columns[1] + 1] <<- kept
+  }
   over_blocks(pairs, rows, columns, seq_along(pairs$scales), "scores", take, identity)
   scores
 }

@@ -47,7 +47,7 @@ run_sums <- function(x, model, kind, settings, test, ...) {
   )
   search <- describe_search(question, parts, matrix(0, 0, 1))
   if (kind != "components") {
-    tests <- length(parts) * if (is_by_snp) nrow(x$snps) else search$ranked
+    tests <- as.double(length(parts)) * if (is_by_snp) nrow(x$snps) else search$ranked
     columns$p_bonferroni <- bonferroni(columns$log10_p, tests)
   }
   columns$trait <- traits

@@ -45,7 +45,7 @@ variance_qtls <- function(x, model = NULL, ..., snps = NULL, backend = "auto", d
       )
     }
   }
-  tests <- length(scanned$index) * length(model$outcomes)
+  tests <- as.double(length(scanned$index)) * length(model$outcomes)
   tick <- local_progress(tests, progress, doing = "Testing")
   run_sums(x, model, "spread", settings, function(outcome) {
     null <- refittable_null(x, outcome, settings)

@@ -84,12 +84,16 @@ sums_scanner <- function(plan, shard, checkpoint, progress) {
     first <- c(0, opened$end)[own[1]]
     left <- own[opened$end[own] > first + piece$done[trait]]
     tick <- local_progress(sum(diff(c(0, opened$cost))[left]), progress, doing = "Scanning")
-    for (stripe in split(left, (opened$end[left] - first - 1) %/% block_shape(opened$pairs)[1])) {
-      rows <- (first + piece$done[trait] + 1):opened$end[max(stripe)]
+    ends <- opened$end[left]
+    while (length(ends) > 0) {
+      # A stripe that passed a block's rows would read all the columns again for a few.
+      from <- first + piece$done[trait]
+      rows <- (from + 1):max(ends[1], ends[ends <= from + block_shape(opened$pairs)[1]])
+      ends <- ends[ends > max(rows)]
       part <- kind$scan(opened, rows, tick)
       piece$parts[trait] <<- list(merge_parts(kind, piece$parts[[trait]], part))
       piece$done[trait] <<- max(rows) - first
-      save(piece, max(stripe) == max(own))
+      save(piece, length(ends) == 0)
     }
     piece
   }

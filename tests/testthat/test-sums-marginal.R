@@ -109,6 +109,28 @@ test_that("a stored plan, shard and checkpoint of sums still give the whole scan
   expect_output(print(expected), "marginal epistasis")
 })
 
+test_that("partners times samples may pass the range of integers", {
+  withr::local_seed(4)
+  size <- 46400L
+  x <- simulate_genotypes(2, size)
+  null <- list(used = 1:size, base = matrix(size^-0.5, size), errors = rnorm(size), sd = 1)
+  pairs <- local_pairs(x, rep(1:2, c(1, size)), null, cpu_settings(2))
+  opened <- list(pairs = pairs, focal = 1L, partners = 1L + 1:size, groups = rep(1:2, c(1, size)))
+  w <- pairs$weights / sqrt(sum(pairs$weights^2))
+  z <- plain_standardised(as.matrix(x), null$base)
+  terms <- w * z[, 1] * z[, 2]
+  found <- marginal_excess(opened, size * sum(terms)^2, w^2)
+  expect_equal(found$excess / size, sum(terms)^2 - sum(terms^2), tolerance = 1e-3)
+})
+
+test_that("the pseudo-autosomal regions are on X", {
+  x <- small_cohort()
+  x$snps$chr <- rep(c("1", "X", "XY"), c(12, 8, 4))
+  found <- suppressWarnings(hubs_of(x, phenotype = "height"))
+  expect_equal(found$n_partners, rep(12, 24))
+  expect_error(hubs_of(x[, 13:24], phenotype = "height"), "other chromosomes")
+})
+
 test_that("a study of one chromosome is refused, and SNPs that can't be tested are named", {
   x <- small_cohort()
   expect_error(marginal_epistasis(x[, 1:3]), "other chromosomes")

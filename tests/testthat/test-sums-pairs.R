@@ -100,3 +100,11 @@ test_that("the tail of a sum of chi-squares is near the exact one, however far o
   expect_lt(max(abs(mixture_tail(q, cbind(1, 3 + 0 * q), 2) - exact)), 0.1)
   expect_equal(mixture_tail(c(-5, 0), 1:3), c(0, 0))
 })
+
+test_that("products count the calls as plain R does", {
+  withr::local_seed(2)
+  study <- pair_study(pair_shapes[[3]])
+  z <- local_centred(study$x, 25:1, study$null$used, cpu_settings(2))
+  codes <- replace(study$copies[, 25:1], is.na(study$copies[, 25:1]), 3)
+  expect_identical(counted_by_products(z), apply(codes + 1, 2, tabulate, 4)[c(3, 4, 2, 1), ])
+})
