@@ -57,8 +57,9 @@ design_products <- function(design, weights = NULL) {
     return(gram)
   }
   across <- code_sums(design, design$base, weights)
-  if (is.null(weights)) weights <- rep(1, nrow(design$base))
-  among <- .Call(C_code_products, design$calls, unlist(design$codes), weights, design$threads)
+  samples <- NROW(as_columns(design$base)[[1]])
+  codes <- unlist(design$codes)
+  among <- .Call(C_code_products, design$calls, samples, codes, weights, design$threads)
   rbind(cbind(gram, t(across)), cbind(across, among))
 }
 

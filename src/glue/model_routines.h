@@ -24,7 +24,7 @@ SEXP column_combinations(SEXP columns, SEXP coefficients, SEXP sums_squares, SEX
 // Gives the sums of 1 and of each column x 4 calls x SNPs.
 SEXP sum_by_calls(SEXP calls, SEXP columns, SEXP weights, SEXP threads);
 // `codes` is 4 calls x SNPs x kinds. Gives their cross-products over the samples.
-SEXP code_products(SEXP calls, SEXP codes, SEXP weights, SEXP threads);
+SEXP code_products(SEXP calls, SEXP samples, SEXP codes, SEXP weights, SEXP threads);
 // The mean of a standard normal between each `from` and `to`.
 SEXP truncated_means(SEXP from, SEXP to, SEXP threads);
 // At the log odds `eta` plus `move`, held within `most`: those, the residuals of `is_case`, their
@@ -45,7 +45,7 @@ void register_holding(DllInfo *library);
   ROUTINE(score_tests, 6)                                                                          \
   ROUTINE(column_products, 4)                                                                      \
   ROUTINE(column_combinations, 4)                                                                  \
-  ROUTINE(code_products, 4)                                                                        \
+  ROUTINE(code_products, 5)                                                                        \
   ROUTINE(truncated_means, 3)                                                                      \
   ROUTINE(moved_risks, 5)                                                                          \
   ROUTINE(sum_by_calls, 4)                                                                         \

@@ -2,12 +2,11 @@
 #include "glue/model_routines.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "glue/fits.h"
 #include "stats/call_pairs.h"
 #include "stats/columns.h"
-
-enum { BYTES_A_ROUND = 1 << 25 };
 
 static Columns columns_from_r(SEXP parts) {
   require(TYPEOF(parts) == VECSXP && Rf_length(parts) > 0);
@@ -61,71 +60,77 @@ SEXP column_combinations(SEXP columns, SEXP coefficients, SEXP sums_squares, SEX
   return result;
 }
 
-SEXP sum_by_calls(SEXP calls, SEXP columns, SEXP weights, SEXP threads) {
-  const Columns given = columns_from_r(columns);
-  const Source source = source_from_r(calls, PROTECT(Rf_ScalarInteger((int32_t)given.samples)));
-  const size_t width = given.count + 1, bytes = row_bytes(source.samples);
-  const int32_t team = Rf_asInteger(threads);
-  SEXP result = PROTECT(Rf_alloc3DArray(REALSXP, (int32_t)width, CALL_CODES, (int32_t)source.snps));
-  double *values = new_reals(width * given.samples), *totals = new_reals(width);
-  list_by_sample(&given, weights_from_r(weights, given.samples), team, values);
-  memset(totals, 0, width * sizeof *totals);
-  for (size_t sample = 0; width != 2 && sample < given.samples; sample++) {
-#pragma omp simd
-    for (size_t i = 0; i < width; i++) totals[i] += values[sample * width + i];
-  }
-  const uint32_t round = (uint32_t)lesser(source.snps, BYTES_A_ROUND / (bytes + 1) + 1);
-  uint8_t *rows = (uint8_t *)R_alloc(round * bytes + 1, 1);
-  uint32_t *snps = (uint32_t *)R_alloc(round, sizeof *snps);
-  for (uint32_t done = 0; done < source.snps; done += round) {
-    const uint32_t count = (uint32_t)lesser(round, source.snps - done);
-    for (uint32_t i = 0; i < count; i++) snps[i] = done + i;
-    gather_rows(&source, snps, count, rows, bytes, (uint32_t)team);
-    sum_by_call(&(Genotypes){rows, source.samples, count, false}, values, width, totals, team,
-                REAL(result) + done * width * CALL_CODES);
-    check_source(&source);
+static SEXP sum_in_rounds(void *data) {
+  const CallSums *work = data;
+  SEXP sums = PROTECT(Rf_alloc3DArray(REALSXP, (int32_t)work->columns.count + 1, CALL_CODES,
+                                      (int32_t)work->source.snps));
+  for (uint32_t first = 0; first < work->source.snps; first += work->round) {
+    sum_by_call(work, first, REAL(sums));
+    check_source(&work->source);
     R_CheckUserInterrupt();
   }
-  UNPROTECT(2);
-  return result;
+  UNPROTECT(1);
+  return sums;
+}
+
+// To be freed by the caller. Were it R's memory, it would set off collections.
+static void *allocate_workspace(Workspace *space) {
+  uint8_t *block = malloc(space->used + WORKSPACE_ALIGNMENT);
+  if (!block) Rf_error("The model needs %.1f GB, which isn't free.", 1e-9 * (double)space->used);
+  *space = (Workspace){block + -(uintptr_t)block % WORKSPACE_ALIGNMENT, 0};
+  return block;
+}
+
+SEXP sum_by_calls(SEXP calls, SEXP columns, SEXP weights, SEXP threads) {
+  CallSums work = {.columns = columns_from_r(columns), .threads = (uint32_t)Rf_asInteger(threads)};
+  work.source = source_from_r(calls, PROTECT(Rf_ScalarInteger((int32_t)work.columns.samples)));
+  work.weights = weights_from_r(weights, work.columns.samples);
+  Workspace space = {NULL, 0};
+  reserve_call_sums(&work, &space);
+  void *block = allocate_workspace(&space);
+  reserve_call_sums(&work, &space);
+  SEXP sums = R_ExecWithCleanup(sum_in_rounds, &work, free, block);
+  UNPROTECT(1);
+  return sums;
 }
 
 SEXP total_by_calls(SEXP calls, SEXP samples, SEXP effects, SEXP threads) {
   const Genotypes genotypes = genotypes_from_r(calls, samples);
   require((size_t)XLENGTH(effects) == (size_t)genotypes.snps * CALL_CODES);
-  SEXP result = PROTECT(Rf_allocVector(REALSXP, genotypes.samples));
-  double *totals = memset(REAL(result), 0, genotypes.samples * sizeof *totals);
-  const double *of_calls = REAL(effects);
-  const int32_t team = Rf_asInteger(threads);
-  (void)team; // without OpenMP
-#pragma omp parallel for num_threads(team) if ((size_t)genotypes.snps * genotypes.samples > 1 << 20)
-  for (uint32_t from = 0; from < genotypes.samples; from += COLUMN_PART / 2)
-    for (uint32_t snp = 0; snp < genotypes.snps; snp++)
-      add_effects(genotype_row(&genotypes, snp), from,
-                  (uint32_t)lesser(genotypes.samples, from + COLUMN_PART / 2),
-                  of_calls + (size_t)snp * CALL_CODES, totals);
+  SEXP totals = PROTECT(Rf_allocVector(REALSXP, genotypes.samples));
+  total_by_call(&genotypes, REAL_RO(effects), new_reals(effect_table_size(genotypes.snps)),
+                Rf_asInteger(threads), REAL(totals));
   UNPROTECT(1);
-  return result;
+  return totals;
 }
 
-SEXP code_products(SEXP calls, SEXP codes, SEXP weights, SEXP threads) {
-  CallPairs pairs = {.genotypes =
-                         genotypes_from_r(calls, PROTECT(Rf_ScalarInteger(Rf_length(weights))))};
-  pairs.weights = weights_from_r(weights, pairs.genotypes.samples);
-  require(pairs.genotypes.snps > 0 && pairs.genotypes.samples > 0);
-  Workspace space = {NULL, 0};
-  reserve_call_pairs(&pairs, &space);
-  space = (Workspace){(uint8_t *)R_alloc(space.used, 1), 0};
-  reserve_call_pairs(&pairs, &space);
-  for (uint32_t from = 0; from < pairs.genotypes.samples; from += PAIRED_SAMPLES) {
-    add_call_pairs(&pairs, from, Rf_asInteger(threads));
-    R_CheckUserInterrupt();
-  }
-  const int32_t count = Rf_length(codes) / CALL_CODES;
+typedef struct {
+  CallPairs pairs;
+  SEXP codes;
+  int32_t threads;
+} CodeProducts;
+
+static SEXP multiply_in_rounds(void *data) {
+  CodeProducts *work = data;
+  for (uint32_t from = 0; from < work->pairs.genotypes.samples; R_CheckUserInterrupt())
+    from = add_call_pairs(&work->pairs, from, work->threads);
+  const int32_t count = Rf_length(work->codes) / CALL_CODES;
   SEXP products = PROTECT(Rf_allocMatrix(REALSXP, count, count));
-  multiply_codes(&pairs, REAL_RO(codes), (size_t)count, Rf_asInteger(threads), REAL(products));
-  UNPROTECT(2);
+  multiply_codes(&work->pairs, REAL_RO(work->codes), (size_t)count, work->threads, REAL(products));
+  UNPROTECT(1);
   return products;
+}
+
+SEXP code_products(SEXP calls, SEXP samples, SEXP codes, SEXP weights, SEXP threads) {
+  CodeProducts work = {
+      {.genotypes = genotypes_from_r(calls, samples)}, codes, Rf_asInteger(threads)};
+  work.pairs.weights = weights_from_r(weights, work.pairs.genotypes.samples);
+  require(work.pairs.genotypes.snps > 0 && work.pairs.genotypes.samples > 0);
+  Workspace space = {NULL, 0};
+  reserve_call_pairs(&work.pairs, &space);
+  void *block = allocate_workspace(&space);
+  reserve_call_pairs(&work.pairs, &space);
+  return R_ExecWithCleanup(multiply_in_rounds, &work, free, block);
 }
 
 static double truncated_mean(double from, double to) {

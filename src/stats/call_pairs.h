@@ -6,22 +6,22 @@
 #include "stats/call_sums.h"
 #include "stats/workspace.h"
 
-enum { PAIRED_SAMPLES = 4096 };
-
 typedef struct {
   Genotypes genotypes;
-  const double *weights;
-  double total;        // of the weights so far
-  uint32_t *commonest; // each SNP's
-  uint32_t *lists;     // each sample's uncommon calls, as 4 x SNP + call, and then an end
-  double *table;       // by two such numbers, the second being of the same SNP or an earlier one
+  const double *weights; // or NULL
+  bool are_counted;      // as every weight is 0 or 1
+  double total;          // of the weights so far
+  uint32_t *commonest;   // each SNP's
+  uint32_t *lists;       // each sample's uncommon calls, as 4 x SNP + call, and then an end
+  uint64_t *planes;      // if counted, in place of those: a bit for each sample, by uncommon call
+  double *table;         // by two such numbers, the second being of the same SNP or an earlier one
 } CallPairs;
 
 // `pairs` has its genotypes and weights. With a block, this starts it too.
 void reserve_call_pairs(CallPairs *pairs, Workspace *space);
 
-// Adds the next PAIRED_SAMPLES.
-void add_call_pairs(CallPairs *pairs, uint32_t from, int32_t threads);
+// Adds some samples, and returns where the next begin.
+uint32_t add_call_pairs(CallPairs *pairs, uint32_t from, int32_t threads);
 
 // A code has a value for each call. There are `count`, of each SNP in turn and then over again.
 void multiply_codes(const CallPairs *pairs, const double *codes, size_t count, int32_t threads,

@@ -1,34 +1,38 @@
 // Products of the calls' indicators with samples' values, for fitting SNPs' main effects. A SNP has
-// four indicators, in the order of the calls' codes. Most samples have a SNP's commonest call, so
-// their sums are best found by subtraction.
+// four indicators, in the order of the calls' codes. A sample's calls at four SNPs make a byte,
+// which indexes a table, so one addition serves all four.
 #ifndef EPITUPLE_CALL_SUMS_H
 #define EPITUPLE_CALL_SUMS_H
 
-#include "base/genotypes.h"
+#include "base/source.h"
+#include "stats/columns.h"
+#include "stats/workspace.h"
 
 enum { CALL_CODES = 4 };
 
-// Among the first samples.
-uint32_t commonest_call(const uint8_t *row, uint32_t samples);
+typedef struct {
+  Source source;
+  Columns columns;
+  const double *weights; // or NULL
+  uint32_t threads;
+  uint32_t round;   // the SNPs that are summed at a time
+  uint8_t *rows;    // their calls, if the source has only some samples
+  double *parts;    // the sums of each part of the samples
+  int64_t *scratch; // for each thread
+} CallSums;
 
-// Those of 32 samples, the first being `from`, that come before `to` and lack the call `common`:
-// the low bit of each. `calls` gets all their calls.
-static inline uint64_t uncommon_calls(const uint8_t *row, uint32_t from, uint32_t to,
-                                      uint32_t common, uint64_t *calls) {
-  const uint64_t low_bits = 0x5555555555555555U;
-  *calls = load_calls(row + from / 4, row_bytes(to - from));
-  const uint64_t changes = *calls ^ common * low_bits,
-                 lacking = (changes | changes >> 1) & low_bits;
-  return to - from < 32 ? lacking & ((UINT64_C(1) << 2 * (to - from)) - 1) : lacking;
-}
+// Sets the `round` and what follows it.
+void reserve_call_sums(CallSums *work, Workspace *space);
 
-// Writes the sums for each call of each SNP. A sample has `width` values, and `totals` are their
-// sums over all.
-void sum_by_call(const Genotypes *genotypes, const double *values, size_t width,
-                 const double *totals, int32_t threads, double *sums);
+// For the round that starts at the SNP `first`, writes the weighted sums of 1 and of each column x
+// calls x SNPs. `sums` has room for all the SNPs.
+void sum_by_call(const CallSums *work, uint32_t first, double *sums);
 
-// Adds the effect of its call to the total of each of the samples `from` to `to`.
-void add_effects(const uint8_t *row, uint32_t from, uint32_t to, const double *effects,
-                 double *totals);
+// The numbers in the `tables` of total_by_call().
+size_t effect_table_size(uint32_t snps);
+
+// Writes each sample's total of the `effects`, which are of calls x SNPs.
+void total_by_call(const Genotypes *genotypes, const double *effects, double *tables,
+                   int32_t threads, double *totals);
 
 #endif

@@ -63,16 +63,3 @@ void combine_columns(const Columns *columns, const double *coefficients, size_t 
     }
   }
 }
-
-void list_by_sample(const Columns *columns, const double *weights, int32_t threads, double *rows) {
-  const size_t width = columns->count + 1;
-  (void)threads;
-#pragma omp parallel for num_threads(threads) if (width * columns->samples > LEAST_SHARED)
-  for (size_t from = 0; from < columns->samples; from += BLOCK) {
-    const size_t end = lesser(columns->samples, from + BLOCK);
-    for (size_t i = from; i < end; i++) rows[i * width] = weights ? weights[i] : 1;
-    for (size_t k = 1; k < width; k++)
-      for (size_t i = from; i < end; i++)
-        rows[i * width + k] = rows[i * width] * columns->values[k - 1][i];
-  }
-}

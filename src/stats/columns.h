@@ -43,7 +43,4 @@ void cross_columns(const Columns *left, const Columns *right, const double *weig
 void combine_columns(const Columns *columns, const double *coefficients, size_t count,
                      bool sums_squares, int32_t threads, double *results);
 
-// Writes each sample's weight, or 1, and then that times each of its values.
-void list_by_sample(const Columns *columns, const double *weights, int32_t threads, double *rows);
-
 #endif

@@ -75,3 +75,32 @@ test_that("SNPs that were genotyped only in a trait's extremes are not taken in"
   expect_length(null$strong, 0)
   expect_equal(mean(scores_of(copies, cbind(1:150, 151:300), null)$chisq), 4, tolerance = 0.15)
 })
+
+test_that("sums and products of packed calls are those of the unpacked ones", {
+  set.seed(8)
+  # Past each size at which the work is divided.
+  for (shape in list(c(3, 1), c(131, 270), c(33001, 18))) {
+    copies <- drawn_copies(shape[1], runif(shape[2]))
+    copies[runif(length(copies)) < 0.05] <- NA
+    x <- as_genotypes(copies)
+    used <- seq_len(shape[1])[-2]
+    call <- matrix(match(copies[used, ], c(2, NA, 1, 0)), length(used))
+    values <- matrix(rnorm(11 * length(used)), ncol = 11)
+    design <- main_effect_design(x, used, seq_len(shape[2]), values, resolve_threads(2))
+    by_call <- function(effects) matrix(effects[cbind(c(call), c(col(call)))], length(used))
+    effects <- matrix(rnorm(4 * shape[2]), 4)
+    expect_equal(sample_totals(design, effects), rowSums(by_call(effects)))
+    columns <- do.call(cbind, c(list(values), lapply(design$codes, by_call)))
+    for (weights in list(NULL, (values[, 1] > -1) + 0, values[, 1]^2)) {
+      weight <- if (is.null(weights)) 1 else weights
+      expect_equal(design_products(design, weights), crossprod(columns * sqrt(weight)))
+      for (some in list(values[, 1], values[, 1:8])) {
+        sums <- call_sums(calls_of(x, used), some, 1L, weights)
+        of_call <- function(one) crossprod(cbind(1, unname(some)) * weight, call == one)
+        expect_equal(c(aperm(sums, c(1, 3, 2))), unlist(lapply(1:4, of_call)))
+        expect_identical(call_sums(design$calls, some, design$threads, weights), sums)
+        expect_identical(c(call_sums(calls_of(x, used, 1), some, 1L, weights)), c(sums[, , 1]))
+      }
+    }
+  }
+})
