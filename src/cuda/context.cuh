@@ -1,9 +1,10 @@
 // The state of the CUDA back end on one device, and the stages that its files provide.
 #pragma once
 
-#include "cuda/device_array.cuh"
+#include "cuda/cublas.cuh"
 #include "cuda/screening.cuh"
 #include "engine/backend.h"
+#include "engine/weights.h"
 
 #include <memory>
 #include <vector>
@@ -43,6 +44,17 @@ struct Allowance {
   size_t work, spill, totals;
 };
 
+// What one_product.cu keeps from batch to batch.
+struct OneProduct {
+  Cublas cublas;
+  std::vector<uint32_t> weighted; // of this grouping, or empty
+  WeightedHalves halves;
+  DeviceArray<uint32_t> list;
+  DeviceArray<Member> members; // a position
+  bool has_members;
+  float failed_threshold; // the latest at which too many pairs survived
+};
+
 struct Gpu {
   const Task *task;
   const Grouping *grouping;
@@ -68,6 +80,7 @@ struct Gpu {
   DeviceArray<uint8_t> totals_memory[2];
   Totals totals[2]; // for two planes and three: of this arrangement and grouping, once a batch has
                     // needed them
+  OneProduct product;
   DeviceArray<Hit> hits;
   DeviceArray<Hit> kept; // each SNP's best pairs so far, which the host has yet to see
   uint32_t withheld;     // how many of those there are
@@ -142,6 +155,12 @@ void list_tiles(const Gpu &gpu, const Screening &screening, const Swath *swaths,
 
 // passes.cu
 uint32_t widest_reach(const Gpu &gpu);
+
+// one_product.cu
+bool may_take_one_product(const Gpu &gpu);
+bool takes_one_product(Gpu &gpu, const Batch &batch, const Bar &bar);
+Status screen_by_one_product(Gpu &gpu, const Batch &batch, const Bar &bar, Queue *queue,
+                             Fault *fault);
 
 // queue.cu
 // Queues the tuples that may clear the bar, and says where the queue and the batch's slots are.

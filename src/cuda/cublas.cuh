@@ -1,5 +1,4 @@
 // What we use of cuBLAS, declared here so that neither building nor library() needs it installed.
-// It works on the default stream.
 #pragma once
 
 #include "cuda/device_array.cuh"
@@ -12,6 +11,7 @@ class Cublas {
   void *handle = nullptr;
   int (*create)(void **handle);
   int (*destroy)(void *handle);
+  int (*set_stream)(void *handle, cudaStream_t stream);
   int (*dsyrk)(void *handle, int triangle, int transpose, int n, int k, const double *alpha,
                const double *a, int a_stride, const double *beta, double *c, int c_stride);
   int (*gemm)(void *handle, int transpose_a, int transpose_b, int m, int n, int k,
@@ -34,11 +34,12 @@ public:
   }
 
   // On the current device. Only the first call does anything.
-  Status open(Fault *fault) {
+  Status open(Fault *fault, cudaStream_t stream = nullptr) {
     if (handle) return STATUS_OK;
     TRY(Library("cublas", CUDART_VERSION / 1000)
             .find("cublasCreate_v2", &create)
             .find("cublasDestroy_v2", &destroy)
+            .find("cublasSetStream_v2", &set_stream)
             .find("cublasDsyrk_v2", &dsyrk)
             .find("cublasGemmEx", &gemm)
             .find("cublasGetStatusString", &describe)
@@ -46,7 +47,7 @@ public:
     void *created = nullptr;
     TRY(checked(create(&created), fault));
     handle = created;
-    return STATUS_OK;
+    return checked(set_stream(handle, stream), fault);
   }
 
   // A triangle of `square` becomes A A', or gains it if it `adds`.

@@ -91,7 +91,8 @@ double side_nanoseconds(Instruction instruction) {
 // Allocating takes time too. Above order 2, more room is for more prefixes at once.
 size_t useful_work(const Gpu &gpu) {
   const size_t calls = gpu.task->source.snps * gpu.study.pitch;
-  return std::clamp(2 * calls, (gpu.task->order == 2 ? 512 : 2048) * MEGABYTE, 4096 * MEGABYTE);
+  const size_t least = gpu.task->order > 2 ? 2048 : may_take_one_product(gpu) ? 1024 : 512;
+  return std::clamp(2 * calls, least * MEGABYTE, 4096 * MEGABYTE);
 }
 
 // Working memory takes a fixed share, up to what makes a search faster. The SNPs get the rest.
@@ -159,6 +160,8 @@ Status gpu_use_grouping(void *context, const Grouping *grouping, Fault *fault) {
     gpu.study.labelling.levels = grouping->labelling.levels;
     gpu.study.labelling.level_bits = grouping->labelling.level_bits;
     gpu.totals[0] = gpu.totals[1] = {};
+    gpu.product.weighted.clear();
+    gpu.product.has_members = false;
     return gpu.send(gpu.fixed.data, carver.block, carver.bytes, fault);
   });
 }
@@ -196,6 +199,7 @@ Status gpu_arrange(void *context, const uint32_t *rows, uint32_t count, Fault *f
     }));
     gpu.study.positions = count;
     gpu.totals[0] = gpu.totals[1] = {};
+    gpu.product.has_members = false;
     TRY(gpu.send(gpu.study.arranged, rows, count, fault));
     lay_out_by_sample(gpu);
     return cuda_status(cudaGetLastError(), fault);
@@ -255,8 +259,9 @@ Status gpu_scan(void *context, const Batch *batch, const Bar *given, Found *foun
 void gpu_close(void *context) {
   Gpu *gpu = static_cast<Gpu *>(context);
   (void)cudaSetDevice(gpu->device);
-  if (gpu->stream) (void)cudaStreamDestroy(gpu->stream);
-  delete gpu;
+  const cudaStream_t stream = gpu->stream;
+  delete gpu; // and its cuBLAS, which has the stream
+  if (stream) (void)cudaStreamDestroy(stream);
   (void)cudaGetLastError();
 }
 

@@ -91,6 +91,8 @@ uint64_t least_worth_screening(const Gpu &gpu, const Batch &batch, const Bar &ba
 
 Status fill_queue(Gpu &gpu, const Batch &batch, const Bar &bar, Queue *queue, const Slot **slots,
                   Fault *fault) {
+  if (takes_one_product(gpu, batch, bar))
+    return screen_by_one_product(gpu, batch, bar, queue, fault);
   Screening common = describe_screening(gpu, batch, bar);
   const uint64_t least = least_worth_screening(gpu, batch, bar, common);
   if (least < UINT64_MAX) TRY(count_totals(gpu, batch, common, fault));

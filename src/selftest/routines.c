@@ -1,6 +1,7 @@
 #include "selftest/routines.h"
 
 #include "engine/grouping.h"
+#include "engine/weights.h"
 #include "selftest/gpu.h"
 
 // Calls a function of gpu.h, given its arguments between the device and the fault.
@@ -22,6 +23,47 @@ SEXP bound_cells_on_gpu(SEXP cells, SEXP minority, SEXP total, SEXP device) {
               REAL(bounds));
   UNPROTECT(1);
   return bounds;
+}
+
+// The sum of a half's weights times each SNP's copies less 1. `b` may be NULL.
+static int32_t half_total(const WeightedHalves *halves, const uint32_t *list, uint32_t half,
+                          const int32_t *a, const int32_t *b) {
+  int32_t total = 0;
+  for (uint32_t at = halves->begins[half]; at < halves->begins[half + 1]; at++) {
+    const uint32_t i = list[at] >> WEIGHT_BITS;
+    total += (uint8_t)list[at] * (a[i] - 1) * (b ? b[i] - 1 : 1);
+  }
+  return total;
+}
+
+SEXP drop_by_one_product(SEXP copies, SEXP values, SEXP pairs, SEXP scores) {
+  const uint32_t samples = (uint32_t)Rf_nrows(copies);
+  Task task = {.source.samples = samples};
+  Grouping grouping = {.entries = (uint64_t *)R_alloc(samples, sizeof(uint64_t)),
+                       .labels = (uint8_t *)R_alloc(samples, 1)};
+  uint32_t *list = (uint32_t *)R_alloc(weighted_room(samples), sizeof(uint32_t));
+  grouping_assign_trait(&grouping, &task, REAL(values));
+  const WeightedHalves halves = weigh_samples(&task, grouping.entries, list);
+  SEXP dropped = Rf_allocVector(LGLSXP, XLENGTH(scores));
+  for (R_xlen_t pair = 0; pair < XLENGTH(scores); pair++) {
+    const int32_t *snps[2];
+    Member members[2];
+    for (uint32_t m = 0; m < 2; m++) {
+      snps[m] = INTEGER(copies) + (size_t)(INTEGER(pairs)[2 * pair + m] - 1) * samples;
+      uint32_t counts[3] = {0};
+      for (uint32_t i = 0; i < samples; i++) counts[snps[m][i]] += grouping.entries[i] != 0;
+      const int32_t above = half_total(&halves, list, 0, snps[m], NULL);
+      const int32_t below = half_total(&halves, list, 1, snps[m], NULL);
+      members[m] =
+          describe_member(&halves.scale, counts, (int32_t[]){above - below, above + below});
+    }
+    const int32_t above = half_total(&halves, list, 0, snps[0], snps[1]);
+    const int32_t below = half_total(&halves, list, 1, snps[0], snps[1]);
+    const float share = least_share(&halves.scale, screen_threshold(REAL(scores)[pair]));
+    LOGICAL(dropped)
+    [pair] = product_falls_short(&halves.scale, members, members + 1, above, below, share);
+  }
+  return dropped;
 }
 
 SEXP expand_matrices(SEXP matrices, SEXP device) {
