@@ -24,6 +24,7 @@ struct HeldRows {
 
   Cublas cublas;
   DeviceArray<uint32_t> by_sample; // transposed calls
+  uint32_t transposed;             // the first SNPs of the list that it keeps, tile by tile
   DeviceArray<uint4> bytes[2];
   DeviceArray<int32_t> totals;
   DeviceArray<uint8_t> work;
