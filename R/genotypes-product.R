@@ -18,24 +18,26 @@ local_held <- function(samples, snps, settings, products, frame = parent.frame()
 
 release_held <- function(held) .Call(C_release_rows, held)
 
-# The relationship matrix K as a function: K v is `times(v) - excess * v`, and `times` is positive
-# semi-definite. Two samples are taken to share SNPs in proportion to their call rates.
+# The relationship matrix K as a function: K v is `times(v) - excess * v`, and `times` is
+# `to_samples()` of its transpose, `to_snps()`. Two samples are taken to share SNPs in proportion to
+# their call rates.
 relationship_product <- function(x, snps, settings, frame = parent.frame()) {
   z <- standardise(x, snps, settings$threads)
   z$held <- local_held(nrow(x), length(snps), settings, 1000 * nrow(x) * length(snps), frame)
   z$first <- 0
-  called <- length(snps) - count_sample_calls(x, snps[z$incomplete], settings$threads)$missing
-  uncentred <- replace(z, "mean", list(0 * z$mean))
-  squares_at <- function(call) {
-    multiply(x, uncentred, z$scores[call, ]^2, settings, copies = as.double(1:4 == call))
+  # Each sample's sum of `values` over the SNPs at which it has one of some `calls`.
+  sum_at <- function(calls, values) {
+    uncentred <- replace(z, "mean", list(0 * z$mean))
+    drop(multiply(x, uncentred, values, settings, copies = as.double(1:4 %in% calls)))
   }
-  diagonal <- drop(squares_at(1) + squares_at(3) + squares_at(4)) / pmax(called, 1)
+  called <- sum_at(c(1, 3, 4), rep(1, length(snps)))
+  squares_at <- function(call) sum_at(call, z$scores[call, ]^2)
+  diagonal <- (squares_at(1) + squares_at(3) + squares_at(4)) / pmax(called, 1)
   weights <- sqrt(length(snps)) / pmax(called, 1)
+  to_snps <- function(v) z$scale * multiply(x, z, weights * v, settings, by_snp = TRUE)
+  to_samples <- function(v) weights * multiply(x, z, z$scale * v, settings)
   list(
     called = called, diagonal = diagonal, excess = diagonal * (length(snps) / pmax(called, 1) - 1),
-    times = function(v) {
-      by_snp <- multiply(x, z, weights * v, settings, by_snp = TRUE)
-      weights * multiply(x, z, z$scale^2 * by_snp, settings)
-    }
+    to_snps = to_snps, to_samples = to_samples, times = function(v) to_samples(to_snps(v))
   )
 }

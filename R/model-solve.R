@@ -1,10 +1,12 @@
 # The mixed model at any size, by conjugate gradients on products of the genotypes.
 
+most_related_calls <- 1e11 # 25 GB, which a GPU can keep from one step to the next
+
 # REML for a covariance V = h2 K + (1 - h2) I, where K is the relationship matrix among the samples
 # `used`, scaled to a mean diagonal of 1. `base` is an orthonormal basis of the fixed effects. For
 # each column of `residuals`, gives the `heritability` and `solved`, which is V^-1 (y - fitted).
 solve_mixed <- function(x, used, base, residuals, settings) {
-  snps <- suppressMessages(relating_snps(x, NULL))
+  snps <- evenly(suppressMessages(relating_snps(x, NULL)), max(1e5, most_related_calls %/% nrow(x)))
   related <- relationship_product(x, snps, settings)
   size <- mean(related$diagonal[used])
   if (size == 0) abort("No SNP varies, so there is no kinship.")

@@ -121,17 +121,40 @@ ancestry_pcs <- function(x, k = 10, ..., snps = NULL, backend = "auto", device =
       "common with others. Leave out the samples with few calls."
     )
   }
+  found <- if (is_tall(related, length(snps), k)) {
+    pcs_by_snps(related, length(snps), k, progress)
+  } else {
+    leading_eigenvectors(times, nrow(x), k, progress)
+  }
+  # An eigenvector's sign is arbitrary, and would otherwise differ between back ends.
+  pcs <- apply(found$vectors, 2, function(vector) vector * sign(vector[which.max(abs(vector))]))
+  dimnames(pcs) <- list(x$samples$id, paste0("PC", seq_len(k)))
+  structure(pcs, eigenvalues = found$values, FID = telling_families(x))
+}
+
+leading_eigenvectors <- function(times, size, k, progress) {
   tick <- local_steps(progress, "Finding components")
   step <- function(v, ...) {
     tick()
     times(v)
   }
   # Many Lanczos vectors spare products where the eigenvalues lie close together.
-  options <- list(tol = 1e-5, ncv = min(nrow(x), 2 * k + 30))
-  found <- RSpectra::eigs_sym(step, k, which = "LA", n = nrow(x), opts = options)
+  options <- list(tol = 1e-5, ncv = min(size, 2 * k + 30))
+  found <- RSpectra::eigs_sym(step, k, which = "LA", n = size, opts = options)
   if (found$nconv < k) abort("Only ", found$nconv, " of the ", k, " components converged.")
-  # An eigenvector's sign is arbitrary, and would otherwise differ between back ends.
-  pcs <- apply(found$vectors, 2, function(vector) vector * sign(vector[which.max(abs(vector))]))
-  dimnames(pcs) <- list(x$samples$id, paste0("PC", seq_len(k)))
-  structure(pcs, eigenvalues = found$values, FID = telling_families(x))
+  found
+}
+
+# The solver's own work grows with its vectors' length, so in a biobank it takes the SNPs' side.
+# That leaves out the `excess`, which turns a component by about its spread over the eigenvalue.
+is_tall <- function(related, snps, k) {
+  length(related$called) > max(10000, 2 * snps) && snps > 50 * k && max(related$excess) < 0.25
+}
+
+pcs_by_snps <- function(related, snps, k, progress) {
+  times <- function(v) drop(related$to_snps(related$to_samples(v)))
+  found <- leading_eigenvectors(times, snps, k, progress)
+  vectors <- qr.Q(qr(related$to_samples(found$vectors)))
+  within <- eigen(diag(found$values, k) - crossprod(vectors * sqrt(related$excess)), TRUE)
+  list(values = within$values, vectors = vectors %*% within$vectors)
 }

@@ -81,6 +81,25 @@ test_that("components without the matrix are the matrix's, on any kernel and on 
   expect_identical(sample_info(x)$PC2, unname(pcs[, 2]))
 })
 
+test_that("a study of many more samples than SNPs has the same components", {
+  skip_if_not_installed("RSpectra")
+  withr::local_seed(8)
+  base <- runif(210, 0.1, 0.9)
+  people <- function(n) t(matrix(rbinom(n * 210, 2, rbeta(210, 9 * base, 9 - 9 * base)), 210))
+  copies <- rbind(people(7000), people(3000), people(100))
+  for (missing in c(0, 0.01)) {
+    copies[runif(length(copies)) < missing * rexp(10100)] <- NA
+    means <- colMeans(copies, na.rm = TRUE)
+    z <- scale(copies, means, sqrt(means * (1 - means / 2)))
+    called <- rowSums(!is.na(z))
+    z <- replace(z, is.na(z), 0) * sqrt(210) / called
+    pcs <- ancestry_pcs(as_genotypes(copies), 4, backend = "cpu")
+    exact <- svd(z, 4, 0)
+    expect_equal(attr(pcs, "eigenvalues"), exact$d[1:4]^2, tolerance = 1e-7 + missing / 100)
+    expect_gt(min(abs(colSums(pcs * exact$u))), 1 - 1e-6 - missing / 100)
+  }
+})
+
 test_that("components past the number of SNPs have eigenvalues of 0", {
   skip_if_not_installed("RSpectra")
   withr::local_seed(7)
