@@ -10,4 +10,12 @@
 #define X86_KERNELS
 #endif
 
+// A function, or its twin NAME_by_avx2 if the processor can run that. The twin fuses no
+// multiplication, and so gives the same bits.
+#ifdef X86_KERNELS
+#define WIDEST(name) (__builtin_cpu_supports("avx2") ? name##_by_avx2 : (name))
+#else
+#define WIDEST(name) (name)
+#endif
+
 #endif

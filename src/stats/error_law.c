@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "base/portable_math.h"
+#include "base/wide_vectors.h"
 
 static const double bins_a_unit = 20;
 
 static double largest_size(const double *errors, uint32_t count) {
   double largest = 0;
-  for (uint32_t i = 0; i < count; i++) largest = fmax(largest, fabs(errors[i]));
+  for (uint32_t i = 0; i < count; i++)
+    if (fabs(errors[i]) > largest) largest = fabs(errors[i]);
   return largest;
 }
 
@@ -36,7 +38,7 @@ static size_t bin_errors(const double *errors, uint32_t count, double *bins) {
   return kept;
 }
 
-void tabulate_law(const double *errors, uint32_t count, double *scratch, ErrorLaw *law) {
+static void tabulate(const double *errors, uint32_t count, double *scratch, ErrorLaw *law) {
   const size_t bins = bin_errors(errors, count, scratch);
   double peaks[LAW_NODES], total[LAW_NODES] = {0}, first[LAW_NODES] = {0}, second[LAW_NODES] = {0};
   for (size_t node = 0; node < LAW_NODES; node++) {
@@ -71,4 +73,15 @@ void tabulate_law(const double *errors, uint32_t count, double *scratch, ErrorLa
     const double excess = errors[i] * errors[i] - 1;
     law->variance_of_squares += excess * excess / count;
   }
+}
+
+#ifdef X86_KERNELS
+__attribute__((target("avx2"), flatten)) static void
+tabulate_by_avx2(const double *errors, uint32_t count, double *scratch, ErrorLaw *law) {
+  tabulate(errors, count, scratch, law);
+}
+#endif
+
+void tabulate_law(const double *errors, uint32_t count, double *scratch, ErrorLaw *law) {
+  WIDEST(tabulate)(errors, count, scratch, law);
 }

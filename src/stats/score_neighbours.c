@@ -54,7 +54,7 @@ static void find_residuals(ScoreWork *work, const uint32_t *tuple, uint32_t memb
   own->squares = dot(own->values, own->values, own->count);
 }
 
-// By counts of bits, which is far quicker, and with no regard to the covariates.
+// By counts of bits in all the samples, with no regard to the covariates.
 static bool may_be_correlated(const ScoreWork *work, uint32_t first, uint32_t second) {
   const Source *source = &work->model->source;
   const uint8_t *const rows[2] = {stored_row(source, first), stored_row(source, second)};
@@ -75,13 +75,19 @@ static bool may_be_correlated(const ScoreWork *work, uint32_t first, uint32_t se
   return n * shared * shared > linkage_bar * (n * aa - a * a) * (n * bb - b * b);
 }
 
-static bool is_correlated(ScoreWork *work, const Residuals *own, uint32_t snp) {
-  if (!may_be_correlated(work, own->snp, snp)) return false;
+static bool follows_residuals(ScoreWork *work, const Residuals *own, uint32_t snp) {
   double *counts = work->scratch;
   centred_counts(&work->model->source, snp, NULL, own->stride, own->count, counts);
   const double shared = dot(counts, own->values, own->count);
   return own->count * shared * shared >
          linkage_bar * own->squares * dot(counts, counts, own->count);
+}
+
+// The quicker test goes first.
+static bool is_correlated(ScoreWork *work, const Residuals *own, uint32_t snp) {
+  return own->stride > 16
+             ? follows_residuals(work, own, snp) && may_be_correlated(work, own->snp, snp)
+             : may_be_correlated(work, own->snp, snp) && follows_residuals(work, own, snp);
 }
 
 // With another member on its chromosome, whose neighbours it shares or with which it is correlated.

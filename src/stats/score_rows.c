@@ -2,6 +2,7 @@
 #include "stats/score_work.h"
 
 #include "base/portable_math.h"
+#include "base/wide_vectors.h"
 
 // Chi-squares of 1 and 2 df that say that a SNP changes the variance. From p = 0.05 a genotype may
 // get a larger variance, and from p = 0.0001 a smaller one too.
@@ -10,7 +11,7 @@ static const double doubt_bars[] = {3.841, 5.991}, proof_bars[] = {15.14, 18.42}
 static const double spread_prior = 5;
 
 static Sums cell_total(const ScoreWork *work, uint32_t cell) {
-  Sums total = {0, 0, 0};
+  Sums total = {0, 0, 0, 0};
   const Sums *sums = work->sums + (size_t)cell * work->model->classes;
   for (uint32_t i = 0; i < work->model->classes; i++) {
     total.size += sums[i].size;
@@ -69,51 +70,94 @@ static void fit_spread(ScoreWork *work) {
   for (uint32_t cell = 0; cell < work->cells; cell++) work->cell_sd[cell] = sqrt(variance[cell]);
 }
 
-static inline void add_sample(Sums *sums, Observation own) {
-  *sums = (Sums){sums->value + own.value, sums->companion + own.companion, sums->size + 1};
+static void find_sample_cells(ScoreWork *work) {
+  static const uint32_t in_order[MAX_ORDER] = {0, 1, 2, 3, 4, 5, 6, 7};
+  const ScoreModel *model = work->model;
+  find_cells(&(Genotypes){work->calls, model->source.samples, model->order, false}, in_order,
+             model->order, work->cell_of);
 }
 
-// Adds each sample to its cell and class, in each of the `tables` in turn.
-static inline __attribute__((always_inline)) void
-add_samples(const ScoreWork *work, Sums *const tables[SUMS_COPIES], const size_t classes) {
+static inline void add_sample(Sums *sums, const Observation *own) {
+  *(Quad *)sums += (Quad){own->value, own->companion, 1, 0};
+}
+
+// Each of these adds each sample to its cell and class, in each of the `tables` in turn.
+
+static void add_samples(ScoreWork *work, Sums *const tables[SUMS_COPIES]) {
+  find_sample_cells(work);
   const uint16_t *cell_of = work->cell_of;
   const uint32_t *class_of = work->model->class_of;
   const Observation *observations = work->model->observations;
-  const size_t samples = work->model->source.samples;
-  size_t first = 0;
-  for (; first + SUMS_COPIES <= samples; first += SUMS_COPIES) {
-    UNROLLED for (size_t copy = 0; copy < SUMS_COPIES; copy++) {
-      const size_t i = first + copy, class = classes == 1 ? 0 : class_of[i];
-      add_sample(tables[copy] + cell_of[i] * classes + class, observations[i]);
-    }
-  }
-  for (size_t i = first; i < samples; i++)
-    add_sample(tables[i - first] + cell_of[i] * classes + class_of[i], observations[i]);
+  const size_t samples = work->model->source.samples, classes = work->model->classes;
+  for (size_t i = 0; i < samples; i++)
+    add_sample(tables[i % SUMS_COPIES] + cell_of[i] * classes + class_of[i], observations + i);
 }
 
-void sum_cells(ScoreWork *work, const uint32_t *tuple) {
-  static const uint32_t in_order[MAX_ORDER] = {0, 1, 2, 3, 4, 5, 6, 7};
+// A pair's two calls, as they are stored, index its cell's sums.
+static inline __attribute__((always_inline)) void
+add_pair(const ScoreWork *work, Sums *const tables[SUMS_COPIES], const size_t classes) {
+  enum { WORD_CALLS = 32 };
+  const uint64_t evens = 0x3333333333333333U;
+  const size_t samples = work->model->source.samples, bytes = row_bytes((uint32_t)samples);
+  const uint8_t *calls = work->calls;
+  const uint32_t *class_of = work->model->class_of;
+  const Observation *own = work->model->observations;
+  Sums *sums[SUMS_COPIES][16];
+  UNROLLED for (uint32_t code = 0; code < 16; code++) {
+    const bool called = code % 4 != CALL_MISSING && code / 4 != CALL_MISSING;
+    const size_t cell = called ? call_copies(code % 4) + 3 * call_copies(code / 4) : 9;
+    for (size_t copy = 0; copy < SUMS_COPIES; copy++)
+      sums[copy][code] = tables[copy] + cell * classes;
+  }
+  for (size_t first = 0; first < samples; first += WORD_CALLS) {
+    const size_t byte = first / 4;
+    const uint64_t a = load_calls(calls + byte, bytes - byte);
+    const uint64_t b = load_calls(calls + bytes + byte, bytes - byte);
+    const uint64_t codes[] = {(a & evens) | (b & evens) << 2, (a >> 2 & evens) | (b & ~evens)};
+    if (first + WORD_CALLS > samples) {
+      for (size_t i = 0; first + i < samples; i++)
+        add_sample(sums[i % SUMS_COPIES][codes[i % 2] >> i / 2 * 4 & 15] + class_of[i], own + i);
+      return;
+    }
+#pragma GCC unroll 32
+    for (size_t i = 0; i < WORD_CALLS; i++)
+      add_sample(sums[i % SUMS_COPIES][codes[i % 2] >> i / 2 * 4 & 15] +
+                     (classes == 1 ? 0 : class_of[i]),
+                 own + i);
+    own += WORD_CALLS;
+    class_of += WORD_CALLS;
+  }
+}
+
+static void tabulate(ScoreWork *work) {
   const ScoreModel *model = work->model;
-  const uint32_t samples = model->source.samples;
-  const size_t classes = model->classes;
-  for (size_t i = 0; i < model->order; i++)
-    gather_row(&model->source, tuple[i], work->calls + i * row_bytes(samples));
-  find_cells(&(Genotypes){work->calls, samples, model->order, false}, in_order, model->order,
-             work->cell_of);
   // With few classes, an addition would often wait for the last, so the table has copies.
-  const size_t size = (work->cells + 1) * classes, copies = sums_copies(model);
-  memset(work->sums, 0, copies * size * sizeof *work->sums);
-  Sums *const all = work->sums, *tables[SUMS_COPIES];
-  for (size_t copy = 0; copy < SUMS_COPIES; copy++) tables[copy] = all + copy % copies * size;
-  if (classes == 1) { // folded
-    add_samples(work, tables, 1);
+  const size_t size = ((size_t)work->cells + 1) * model->classes, copies = sums_copies(model);
+  Sums *const all = memset(work->sums, 0, copies * size * sizeof *all), *tables[SUMS_COPIES];
+  for (size_t copy = 0; copy < SUMS_COPIES; copy++) tables[copy] = all + (copies > 1) * copy * size;
+  if (model->order != 2) {
+    add_samples(work, tables);
+  } else if (model->classes == 1) { // folded
+    add_pair(work, tables, 1);
   } else {
-    add_samples(work, tables, classes);
+    add_pair(work, tables, model->classes);
   }
   for (const Sums *copy = all + size; copy < all + copies * size; copy += size)
-    for (size_t i = 0; i < size; i++)
-      all[i] = (Sums){all[i].value + copy[i].value, all[i].companion + copy[i].companion,
-                      all[i].size + copy[i].size};
+    for (size_t i = 0; i < size; i++) *(Quad *)(all + i) += *(const Quad *)(copy + i);
+}
+
+#ifdef X86_KERNELS
+__attribute__((target("avx2"), flatten)) static void tabulate_by_avx2(ScoreWork *work) {
+  tabulate(work);
+}
+#endif
+
+void sum_cells(ScoreWork *work, const uint32_t *tuple) {
+  const ScoreModel *model = work->model;
+  for (size_t i = 0; i < model->order; i++)
+    gather_row(&model->source, tuple[i], work->calls + i * row_bytes(model->source.samples));
+  WIDEST(tabulate)(work);
+  if (tests_dosages(model)) find_sample_cells(work);
   if (model->family != FAMILY_TRAIT) return;
   fit_spread(work);
   const double scale = tests_dosages(model) ? sqrt(informative_variance(work, tuple)) : 1;
@@ -167,6 +211,7 @@ void rows_of_classes(ScoreWork *work) {
 void rows_of_samples(ScoreWork *work) {
   const ScoreModel *model = work->model;
   TiltedFit *fit = &work->fit;
+  find_sample_cells(work);
   fit->starts[0] = 0;
   for (uint32_t cell = 0; cell < work->cells; cell++) {
     work->next_row[cell] = fit->starts[cell];

@@ -45,6 +45,12 @@ ScoreWork *reserve_score(const ScoreModel *model, Workspace *space) {
   work->dosages = reserve(space, tests_dosages(model) ? order * samples : 0, sizeof(double));
   work->everyone = reserve(space, row_bytes(model->source.stored.samples), 1);
   work->candidates = reserve(space, 2 * (size_t)NEIGHBOURS_A_SIDE * order, sizeof(uint32_t));
+  const size_t at_once = model->genome.snp_at ? CANDIDATES_AT_ONCE : 0;
+  const size_t width = at_once > 0 && order > 0 ? candidate_width(features) : 0;
+  work->candidate_calls = reserve(space, at_once, bytes);
+  work->sample_values = reserve(space, CANDIDATE_SAMPLES * width, sizeof(double));
+  work->by_call = reserve(space, at_once * (cells + 1) * 4 * width, sizeof(double));
+  work->by_cell = reserve(space, cells * width, sizeof(double));
   reserve_fit(&work->fit, rows, cells, features, terms, space);
   if (!kept) return NULL;
   work->fit.cells = cells;
@@ -265,13 +271,12 @@ static ScoreResult score_highest(ScoreWork *work) {
 // Makes a nuisance term of the candidate that best explains the phenotype, if one does.
 static bool add_neighbour(ScoreWork *work, uint32_t candidates) {
   TiltedFit *fit = &work->fit;
-  double best = neighbour_bar;
+  double best = neighbour_bar, statistics[2 * NEIGHBOURS_A_SIDE * MAX_TERM_ORDER];
   uint32_t chosen = candidates;
+  score_candidates(work, candidates, statistics);
   for (uint32_t i = 0; i < candidates; i++) {
-    allele_counts(work, work->candidates[i], work->scratch);
-    const double statistic = score_of_column(fit, work->nuisance, work->scratch);
-    if (!(statistic > best)) continue;
-    best = statistic;
+    if (!(statistics[i] > best)) continue;
+    best = statistics[i];
     chosen = i;
   }
   if (chosen == candidates) return false;

@@ -8,18 +8,21 @@ enum {
   NEIGHBOURS_A_SIDE = 40,
   MOST_NEIGHBOURS_FITTED = 8,
   LINKAGE_SAMPLES = 2048,
-  SUMS_COPIES = 4
+  SUMS_COPIES = 4,
+  CANDIDATES_AT_ONCE = 32,
+  CANDIDATE_SAMPLES = 256 // at once
 };
 
+// Padded, so that a sample is one addition.
 typedef struct {
-  double value, companion, size;
+  double value, companion, size, padding;
 } Sums;
 
 struct ScoreWork {
   const ScoreModel *model;
   uint32_t cells;
   uint8_t *calls;    // the members' rows
-  uint16_t *cell_of; // a sample; `cells` if it lacks a call
+  uint16_t *cell_of; // a sample; `cells` if it lacks a call.
   Sums *sums;        // of each cell's classes, and of the uncalled samples'
   double *cell_sd;   // of a trait's standardised errors
   uint32_t *sample_of, *next_row;
@@ -38,6 +41,8 @@ struct ScoreWork {
 
   uint8_t *everyone; // the samples among those stored, as count_pair()'s first class
   uint32_t *candidates;
+  uint8_t *candidate_calls;
+  double *sample_values, *by_call, *by_cell; // see score_candidates.c
 };
 
 // A member's loadings on the covariates, or NULL if it has no such predictor.
@@ -76,9 +81,10 @@ static inline size_t sums_copies(const ScoreModel *model) {
              : 1;
 }
 
-// Sets `calls`, `cell_of`, `sums` and `cell_sd`.
+// Sets `calls`, `sums` and `cell_sd`, and for dosages `cell_of`.
 void sum_cells(ScoreWork *work, const uint32_t *tuple);
-// These set the fit's rows. They set `sample_of` too, for classes only if they have examples.
+// These set the fit's rows. They set `sample_of` too, for classes only if they have examples. The
+// second sets `cell_of`.
 void rows_of_classes(ScoreWork *work);
 void rows_of_samples(ScoreWork *work);
 
@@ -88,5 +94,14 @@ void rows_of_samples(ScoreWork *work);
 uint32_t list_candidates(ScoreWork *work, const uint32_t *tuple);
 // Writes a SNP's allele count for each row of samples, less its mean, which a missing call gets.
 void allele_counts(const ScoreWork *work, uint32_t snp, double *column);
+
+// score_candidates.c
+
+// The features, the residual and a count, in whole vectors.
+static inline size_t candidate_width(size_t features) { return (features + 5) / 4 * 4; }
+
+// Writes the chi-square of adding each of the first `count` candidates' allele counts to the
+// nuisance terms, once fitted. The rows must be samples.
+void score_candidates(ScoreWork *work, uint32_t count, double *statistics);
 
 #endif

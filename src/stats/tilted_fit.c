@@ -13,8 +13,8 @@ static const double longest_move = 3;        // of a row's linear predictor, unl
 
 void reserve_fit(TiltedFit *fit, size_t rows, size_t cells, size_t features, size_t terms,
                  Workspace *space) {
-  double **const by_row[] = {&fit->size,     &fit->observed,  &fit->base, &fit->linear,
-                             &fit->residual, &fit->curvature, &fit->move};
+  double **const by_row[] = {&fit->size, &fit->observed, &fit->base, &fit->residual,
+                             &fit->curvature};
   for (size_t i = 0; i < sizeof by_row / sizeof *by_row; i++)
     *by_row[i] = reserve(space, rows, sizeof(double));
   double **const by_term[] = {&fit->coefficient, &fit->pivot, &fit->whitened, &fit->step};
@@ -24,108 +24,163 @@ void reserve_fit(TiltedFit *fit, size_t rows, size_t cells, size_t features, siz
   fit->feature = reserve(space, features, sizeof *fit->feature);
   fit->term = reserve(space, terms, sizeof *fit->term);
   fit->factor = reserve(space, terms * terms, sizeof(double));
-  fit->moments = reserve(space, features * features, sizeof(double));
-  fit->slopes = reserve(space, features, sizeof(double));
+  fit->moments = reserve(space, (features + 1) * features, sizeof(double));
+  fit->slopes = reserve(space, 2 * features, sizeof(double));
   fit->most_terms = terms;
 }
 
-static inline size_t block_at(size_t first, size_t end) {
-  return end - first < BLOCK_ROWS ? end - first : BLOCK_ROWS;
+// Some rows of one cell. All that a step does to them is done while they are in the cache.
+typedef struct {
+  size_t first, count;
+} Block;
+
+static inline Block block_at(size_t first, size_t end) {
+  return (Block){first, lesser(end - first, BLOCK_ROWS)};
+}
+
+// What these multiples of the first `count` terms make each feature's slope in a cell.
+static void find_slopes(const TiltedFit *fit, const double *multiples, size_t count, uint32_t cell,
+                        double *slopes) {
+  slopes[0] = 0;
+  for (size_t f = 1; f < fit->features; f++) slopes[f] = 0;
+  for (size_t j = 0; j < count; j++)
+    slopes[fit->term[j].feature] += multiples[j] * fit->term[j].by_cell[cell];
+}
+
+static void combine_features(const TiltedFit *fit, const double *slopes, Block rows, double *sums) {
+  const double *leading = fit->feature[0] + rows.first, lead = slopes[0];
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) sums[i] = lead * leading[i];
+  for (size_t f = 1; f < fit->features; f++) {
+    const double slope = slopes[f], *values = fit->feature[f] + rows.first;
+#pragma omp simd
+    for (size_t i = 0; i < rows.count; i++) sums[i] += slope * values[i];
+  }
 }
 
 // Each of these sets the rows' residuals and curvatures, and gives the log likelihood.
 
-static double evaluate_trait(TiltedFit *fit, size_t first, size_t end) {
+static double evaluate_trait(TiltedFit *fit, Block rows, const double *linear) {
   double height = 0;
-  for (size_t i = first; i < end; i++) {
+  for (size_t i = rows.first; i < rows.first + rows.count; i++, linear++) {
     const double weight = fit->base[i], size = fit->size[i];
-    const Tilted tilted = law_at(fit->law, weight * fit->linear[i]);
-    height += fit->linear[i] * fit->observed[i] - size * tilted.cgf;
+    const Tilted tilted =
+        *linear == 0 ? fit->law->nodes[LAW_SIDE - 1] : law_at(fit->law, weight * *linear);
+    height += *linear * fit->observed[i] - size * tilted.cgf;
     fit->residual[i] = fit->observed[i] - size * weight * tilted.mean;
     fit->curvature[i] = size * weight * weight * tilted.variance;
   }
   return height;
 }
 
-static double evaluate_cases(TiltedFit *fit, size_t first, size_t end) {
-  // Single samples share a logarithm, of a product that is taken before it can overflow.
-  double height = 0, product = 1;
-  for (; first < end; first += BLOCK_ROWS) {
-    const size_t count = block_at(first, end);
-    const double *size = fit->size + first, *observed = fit->observed + first;
-    const double *base = fit->base + first, *linear = fit->linear + first;
-    double *residual = fit->residual + first, *curvature = fit->curvature + first, odds[BLOCK_ROWS];
-    for (size_t i = 0; i < count; i++) {
-      odds[i] = base[i] + linear[i];
-      if (fabs(odds[i]) < 200) continue;
-      if (!(odds[i] < 0)) height -= size[i] * (odds[i] - 200);
-      odds[i] = odds[i] < 0 ? -200 : 200;
-    }
+// The sum of `size` times the logarithms of `factors`, which are from 1 to 2, and are spoilt.
+static double sum_logarithms(const double *size, double *factors, size_t count) {
+  // Single samples share one logarithm.
+  if (dot(size, size, count) == BLOCK_ROWS && count == BLOCK_ROWS) {
+    for (size_t half = BLOCK_ROWS / 2; half > 0; half /= 2) {
 #pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-      odds[i] = exp_within_range(odds[i]);
-      const double well = 1 / (1 + odds[i]);
-      residual[i] = observed[i] - size[i] * odds[i] * well;
-      curvature[i] = size[i] * odds[i] * well * well;
+      for (size_t i = 0; i < half; i++) factors[i] *= factors[half + i];
     }
-    height += dot(linear, observed, count);
-    for (size_t i = 0; i < count; i++) {
-      if (size[i] == 1)
-        product *= 1 + odds[i];
-      else
-        height -= size[i] * portable_log(1 + odds[i]);
-      if (product > 1e200) {
-        height -= portable_log(product);
-        product = 1;
-      }
-    }
+    return portable_log(factors[0]);
   }
-  return height - portable_log(product);
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) factors[i] = portable_log(factors[i]);
+  return dot(size, factors, count);
 }
 
-static double evaluate_counts(TiltedFit *fit, size_t first, size_t end) {
+// Each choice has a loop of its own, so that all are vectorised.
+static double evaluate_cases(TiltedFit *fit, Block rows, const double *linear) {
+  const size_t count = rows.count;
+  const double *size = fit->size + rows.first, *observed = fit->observed + rows.first;
+  const double *base = fit->base + rows.first;
+  double *residual = fit->residual + rows.first, *curvature = fit->curvature + rows.first;
+  double excess[BLOCK_ROWS], factors[BLOCK_ROWS], larger[BLOCK_ROWS];
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) {
+    const double log_odds = base[i] + linear[i], length = fabs(log_odds);
+    excess[i] = (log_odds + length) / 2;
+    factors[i] = length < 200 ? length : 200;
+  }
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) {
+    const double odds = exp_within_range(-factors[i]);
+    factors[i] = 1 + odds;
+    larger[i] = 1 / factors[i];
+    residual[i] = odds * larger[i];
+    curvature[i] = size[i] * residual[i] * larger[i];
+  }
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) {
+    const double high = larger[i], low = residual[i];
+    larger[i] = excess[i] > 0 ? high : low;
+  }
+#pragma omp simd
+  for (size_t i = 0; i < count; i++) residual[i] = observed[i] - size[i] * larger[i];
+  return dot(linear, observed, count) - dot(size, excess, count) -
+         sum_logarithms(size, factors, count);
+}
+
+static double evaluate_counts(TiltedFit *fit, Block rows, const double *linear) {
   double height = 0;
-  for (size_t i = first; i < end; i++) {
-    const double mean = portable_exp(fit->base[i] + fit->linear[i]);
-    height += fit->linear[i] * fit->observed[i] - mean;
+  for (size_t i = rows.first; i < rows.first + rows.count; i++, linear++) {
+    const double mean = portable_exp(fit->base[i] + *linear);
+    height += *linear * fit->observed[i] - mean;
     fit->residual[i] = fit->observed[i] - mean;
     fit->curvature[i] = mean;
   }
   return height;
 }
 
-static double evaluate(TiltedFit *fit) {
-  const size_t first = fit->starts[0], end = fit->starts[fit->cells];
-  return fit->family == FAMILY_TRAIT   ? evaluate_trait(fit, first, end)
-         : fit->family == FAMILY_CASES ? evaluate_cases(fit, first, end)
-                                       : evaluate_counts(fit, first, end);
-}
-
 void start_fit(TiltedFit *fit) {
-  const size_t first = fit->starts[0];
-  memset(fit->linear + first, 0, (fit->starts[fit->cells] - first) * sizeof *fit->linear);
   memset(fit->coefficient, 0, fit->most_terms * sizeof *fit->coefficient);
-  fit->height = evaluate(fit);
 }
 
-// The cell's sums of each feature's products with the residuals, and with each other feature.
-static void sum_features(TiltedFit *fit, uint32_t cell) {
-  const size_t features = fit->features, end = fit->starts[cell + 1];
-  memset(fit->moments, 0, features * features * sizeof *fit->moments);
-  memset(fit->slopes, 0, features * sizeof *fit->slopes);
-  for (size_t first = fit->starts[cell]; first < end; first += BLOCK_ROWS) {
-    const size_t count = block_at(first, end);
-    for (size_t f = 0; f < features; f++) {
-      const double *values = fit->feature[f] + first, *curvature = fit->curvature + first;
-      double weighted[BLOCK_ROWS];
-#pragma omp simd
-      for (size_t i = 0; i < count; i++) weighted[i] = values[i] * curvature[i];
-      fit->slopes[f] += dot(values, fit->residual + first, count);
-      for (size_t g = 0; g <= f; g++)
-        fit->moments[g * features + f] = fit->moments[f * features + g] +=
-            dot(weighted, fit->feature[g] + first, count);
+// Adds the products of `values` with each of the first `features` to `sums`. Four at a time, so
+// that an addition needn't wait for the last.
+static void add_products(const TiltedFit *fit, Block rows, const double *values, size_t features,
+                         double *sums) {
+  size_t f = 0;
+  for (; f + 4 <= features && rows.count % 8 == 0; f += 4) {
+    Quad lanes[8] = {{0}};
+    for (size_t i = 0; i < rows.count; i += 8) {
+      UNROLLED for (size_t k = 0; k < 8; k++) {
+        const size_t at = i + k % 2 * 4;
+        lanes[k] += *(const Quad *)(values + at) *
+                    *(const Quad *)(fit->feature[f + k / 2] + rows.first + at);
+      }
+    }
+    UNROLLED for (size_t k = 0; k < 4; k++) {
+      const Quad both = lanes[2 * k] + lanes[2 * k + 1];
+      sums[f + k] += (both[0] + both[2]) + (both[1] + both[3]);
     }
   }
+  for (; f < features; f++) sums[f] += dot(values, fit->feature[f] + rows.first, rows.count);
+}
+
+// Evaluates a cell's rows, and gives their log likelihood. The `moments` are then the sums of each
+// feature's products with those up to it, and in a last row those with the residuals.
+static double sum_cell(TiltedFit *fit, uint32_t free, uint32_t cell) {
+  const size_t features = fit->features, end = fit->starts[cell + 1];
+  double height = 0, values[BLOCK_ROWS];
+  memset(fit->moments, 0, (features + 1) * features * sizeof *fit->moments);
+  find_slopes(fit, fit->coefficient, free, cell, fit->slopes);
+  for (size_t first = fit->starts[cell]; first < end; first += BLOCK_ROWS) {
+    const Block rows = block_at(first, end);
+    combine_features(fit, fit->slopes, rows, values);
+    height += fit->family == FAMILY_TRAIT   ? evaluate_trait(fit, rows, values)
+              : fit->family == FAMILY_CASES ? evaluate_cases(fit, rows, values)
+                                            : evaluate_counts(fit, rows, values);
+    add_products(fit, rows, fit->residual + first, features, fit->moments + features * features);
+    for (size_t f = 0; f < features; f++) {
+      const double *own = fit->feature[f] + first, *curvature = fit->curvature + first;
+#pragma omp simd
+      for (size_t i = 0; i < rows.count; i++) values[i] = own[i] * curvature[i];
+      add_products(fit, rows, values, f + 1, fit->moments + f * features);
+    }
+  }
+  for (size_t f = 1; f < features; f++)
+    for (size_t g = 0; g < f; g++) fit->moments[g * features + f] = fit->moments[f * features + g];
+  return height;
 }
 
 // Makes `values`, the products of something with the first `count` terms, those with the terms made
@@ -137,20 +192,21 @@ static void whiten(const TiltedFit *fit, double *values, size_t count) {
   }
 }
 
-static void factorise(TiltedFit *fit) {
-  const size_t terms = fit->terms, pitch = fit->most_terms;
-  for (size_t j = 0; j < terms; j++) {
-    memset(fit->factor + j * pitch, 0, (j + 1) * sizeof *fit->factor);
-    fit->whitened[j] = 0;
-  }
+// Evaluates the fit at its coefficients, and gives the log likelihood.
+static double factorise(TiltedFit *fit, uint32_t free) {
+  const size_t terms = fit->terms, pitch = fit->most_terms, features = fit->features;
+  const double *scores = fit->moments + features * features;
+  double height = 0;
+  memset(fit->factor, 0, terms * pitch * sizeof *fit->factor);
+  memset(fit->whitened, 0, terms * sizeof *fit->whitened);
   for (uint32_t cell = 0; cell < fit->cells; cell++) {
     if (fit->starts[cell] == fit->starts[cell + 1]) continue;
-    sum_features(fit, cell);
+    height += sum_cell(fit, free, cell);
     for (size_t j = 0; j < terms; j++) {
       const double value = fit->term[j].by_cell[cell];
       if (value == 0) continue;
-      const double *moments = fit->moments + (size_t)fit->term[j].feature * fit->features;
-      fit->whitened[j] += value * fit->slopes[fit->term[j].feature];
+      const double *moments = fit->moments + fit->term[j].feature * features;
+      fit->whitened[j] += value * scores[fit->term[j].feature];
       for (size_t k = 0; k <= j; k++)
         fit->factor[j * pitch + k] +=
             value * fit->term[k].by_cell[cell] * moments[fit->term[k].feature];
@@ -164,36 +220,34 @@ static void factorise(TiltedFit *fit) {
     row[j] = sqrt(fit->pivot[j]);
   }
   whiten(fit, fit->whitened, terms);
+  return height;
 }
 
-// Sets Newton's `step`, and how it would `move` the rows. Gives the share of it that is safe.
-static double find_step(TiltedFit *fit, uint32_t free) {
+// Newton's.
+static void find_step(TiltedFit *fit, uint32_t free) {
   for (size_t j = free; j-- > 0;) {
     double rest = fit->whitened[j];
     for (size_t k = j + 1; k < free; k++)
       rest -= fit->factor[k * fit->most_terms + j] * fit->step[k];
     fit->step[j] = fit->pivot[j] > 0 ? rest / fit->factor[j * fit->most_terms + j] : 0;
   }
-  double share = 1;
+}
+
+static double safe_share(TiltedFit *fit, uint32_t free) {
+  double share = 1, *rates = fit->slopes + fit->features;
   for (uint32_t cell = 0; cell < fit->cells; cell++) {
-    memset(fit->slopes, 0, fit->features * sizeof *fit->slopes);
-    for (size_t j = 0; j < free; j++)
-      fit->slopes[fit->term[j].feature] += fit->step[j] * fit->term[j].by_cell[cell];
+    find_slopes(fit, fit->step, free, cell, rates);
     const size_t end = fit->starts[cell + 1];
     for (size_t first = fit->starts[cell]; first < end; first += BLOCK_ROWS) {
-      const size_t count = block_at(first, end);
-      double *move = fit->move + first;
-      memset(move, 0, count * sizeof *move);
-      for (size_t f = 0; f < fit->features; f++) {
-        const double slope = fit->slopes[f], *values = fit->feature[f] + first;
-#pragma omp simd
-        for (size_t i = 0; i < count; i++) move[i] += slope * values[i];
-      }
-      for (size_t i = 0; i < count; i++) {
-        if (share * fabs(move[i]) <= longest_move) continue;
-        const double room = fmax(longest_move, fabs(fit->linear[first + i]));
-        share = fmin(share, room / fabs(move[i]));
-      }
+      const Block rows = block_at(first, end);
+      double move[BLOCK_ROWS], linear[BLOCK_ROWS];
+      combine_features(fit, rates, rows, move);
+      if (share * share * dot(move, move, rows.count) <= longest_move * longest_move) continue;
+      find_slopes(fit, fit->coefficient, free, cell, fit->slopes);
+      combine_features(fit, fit->slopes, rows, linear);
+      for (size_t i = 0; i < rows.count; i++)
+        if (share * fabs(move[i]) > longest_move)
+          share = fmin(share, fmax(longest_move, fabs(linear[i])) / fabs(move[i]));
     }
   }
   return share;
@@ -201,17 +255,15 @@ static double find_step(TiltedFit *fit, uint32_t free) {
 
 static double advance(TiltedFit *fit, uint32_t free, double share) {
   for (size_t j = 0; j < free; j++) fit->coefficient[j] += share * fit->step[j];
-  const size_t end = fit->starts[fit->cells];
-#pragma omp simd
-  for (size_t i = fit->starts[0]; i < end; i++) fit->linear[i] += share * fit->move[i];
-  return evaluate(fit);
+  return factorise(fit, free);
 }
 
 static void take_steps(TiltedFit *fit, uint32_t free) {
-  for (uint32_t steps = 0;; steps++) {
-    factorise(fit);
-    if (steps == MOST_STEPS || dot(fit->whitened, fit->whitened, free) < settled) return;
-    double share = find_step(fit, free), height = advance(fit, free, share);
+  fit->height = factorise(fit, free);
+  for (uint32_t steps = 0; steps < MOST_STEPS; steps++) {
+    if (dot(fit->whitened, fit->whitened, free) < settled) return;
+    find_step(fit, free);
+    double share = safe_share(fit, free), height = advance(fit, free, share);
     for (uint32_t halvings = 0; !(height > fit->height); halvings++) {
       if (halvings == MOST_HALVINGS) {
         advance(fit, free, -share);
@@ -225,45 +277,36 @@ static void take_steps(TiltedFit *fit, uint32_t free) {
 }
 
 #ifdef X86_KERNELS
-// It fuses no multiplication, and so gives the same bits.
 __attribute__((target("avx2"), flatten)) static void take_steps_by_avx2(TiltedFit *fit,
                                                                         uint32_t free) {
   take_steps(fit, free);
 }
 #endif
 
-void maximise(TiltedFit *fit, uint32_t free) {
-#ifdef X86_KERNELS
-  if (__builtin_cpu_supports("avx2")) {
-    take_steps_by_avx2(fit, free);
-    return;
-  }
-#endif
-  take_steps(fit, free);
-}
+void maximise(TiltedFit *fit, uint32_t free) { WIDEST(take_steps)(fit, free); }
 
 void find_contrast(TiltedFit *fit, uint32_t term, double *column) {
   memset(fit->whitened, 0, fit->terms * sizeof *fit->whitened);
   fit->whitened[term] = 1;
   find_step(fit, term + 1);
-  memcpy(column, fit->move, fit->starts[fit->cells] * sizeof *column);
+  for (uint32_t cell = 0; cell < fit->cells; cell++) {
+    find_slopes(fit, fit->step, term + 1, cell, fit->slopes);
+    const size_t end = fit->starts[cell + 1];
+    for (size_t first = fit->starts[cell]; first < end; first += BLOCK_ROWS)
+      combine_features(fit, fit->slopes, block_at(first, end), column + first);
+  }
 }
 
-double score_of_column(TiltedFit *fit, uint32_t free, const double *column) {
-  double *products = fit->step, *weighted = fit->move;
-  const size_t rows = fit->starts[fit->cells];
-#pragma omp simd
-  for (size_t i = 0; i < rows; i++) weighted[i] = column[i] * fit->curvature[i];
-  memset(products, 0, free * sizeof *products);
-  for (uint32_t cell = 0; cell < fit->cells; cell++) {
-    const size_t first = fit->starts[cell], count = fit->starts[cell + 1] - first;
-    for (size_t f = 0; f < fit->features; f++)
-      fit->slopes[f] = dot(weighted + first, fit->feature[f] + first, count);
-    for (size_t j = 0; j < free; j++)
-      products[j] += fit->term[j].by_cell[cell] * fit->slopes[fit->term[j].feature];
+double score_of_term(TiltedFit *fit, uint32_t free, const TermSums *sums) {
+  double *products = fit->step;
+  for (size_t j = 0; j < free; j++) {
+    products[j] = 0;
+    for (size_t cell = 0; cell < fit->cells; cell++)
+      products[j] +=
+          fit->term[j].by_cell[cell] * sums->by_cell[cell * fit->features + fit->term[j].feature];
   }
   whiten(fit, products, free);
-  const double whole = dot(weighted, column, rows), left = whole - dot(products, products, free);
-  const double score = dot(column, fit->residual, rows) - dot(products, fit->whitened, free);
-  return left > 1e-8 * whole ? score * score / left : 0;
+  const double left = sums->information - dot(products, products, free);
+  const double score = sums->score - dot(products, fit->whitened, free);
+  return left > 1e-8 * sums->information ? score * score / left : 0;
 }

@@ -14,6 +14,8 @@
 #include "stats/error_law.h"
 #include "stats/workspace.h"
 
+typedef double Quad __attribute__((vector_size(32), aligned(8), may_alias));
+
 typedef enum { FAMILY_TRAIT, FAMILY_CASES, FAMILY_COUNTS } Family;
 
 typedef struct {
@@ -34,13 +36,13 @@ typedef struct {
   uint32_t terms;
   Term *term;
 
-  double height, *coefficient;           // the log likelihood, and the fit
-  double *linear, *residual, *curvature; // of each row
+  double height, *coefficient;  // the log likelihood, and the fit
+  double *residual, *curvature; // of each row
   double *factor, *pivot; // Cholesky's, of the information; a pivot is 0 if its term adds nothing
   double *whitened;       // the scores, made independent in turn
 
   size_t most_terms;
-  double *move, *step, *moments, *slopes;
+  double *step, *moments, *slopes;
 } TiltedFit;
 
 // Reserves all but `feature`'s columns.
@@ -50,15 +52,21 @@ void reserve_fit(TiltedFit *fit, size_t rows, size_t cells, size_t features, siz
 // Sets every coefficient to 0.
 void start_fit(TiltedFit *fit);
 
-// Fits the first `free` terms, from where they are. `factor`, `pivot` and `whitened` are then those
-// of all the terms.
+// Fits the first `free` terms, from where they are; the others' coefficients must be 0. `factor`,
+// `pivot` and `whitened` are then those of all the terms.
 void maximise(TiltedFit *fit, uint32_t free);
 
 // Writes a term's values in the rows, less what the earlier terms explain, with an information
 // of 1. It needs `factor`, and spoils `whitened`.
 void find_contrast(TiltedFit *fit, uint32_t term, double *column);
 
-// The chi-square of adding a term with these values in the rows to the first `free`, once fitted.
-double score_of_column(TiltedFit *fit, uint32_t free, const double *column);
+// Of a further term's values in the rows: their sums with the residuals, with themselves and the
+// curvatures, and in each cell with each feature and the curvatures.
+typedef struct {
+  double score, information, *by_cell;
+} TermSums;
+
+// The chi-square of adding such a term to the first `free`, once fitted.
+double score_of_term(TiltedFit *fit, uint32_t free, const TermSums *sums);
 
 #endif
