@@ -25,17 +25,25 @@ coded_sums <- function(sums, code) {
 
 first_row <- function(sums) matrix(sums[1, , ], 4)
 
-main_effect_design <- function(x, used, snps, base, threads) {
+# `known` is as for design_products().
+main_effect_design <- function(x, used, snps, base, threads, known = NULL) {
   calls <- .Call(C_copy_calls, calls_of(x, used, snps), length(used), threads)
   sizes <- .Call(C_count_calls, calls, rep(TRUE, length(used)), seq_along(snps), threads)
-  design <- list(base = base, calls = calls, codes = centred_codes(sizes), threads = threads)
-  with_projector(design)
+  codes <- centred_codes(sizes)
+  design <- list(base = base, snps = snps, calls = calls, codes = codes, threads = threads)
+  with_projector(design, known)
 }
 
-# Adds `project()`, the projector() with no weights, which is made when it is first needed.
-with_projector <- function(design) {
-  delayedAssign("project", projector(design))
-  replace(design, "project", list(function(values) project(values)))
+# Adds `gram()` and `project()`: the design's products and projector() with no weights, which are
+# made when they are first needed.
+with_projector <- function(design, known = NULL) {
+  force(known)
+  delayedAssign("gram", design_products(design, known = known))
+  delayedAssign("solve", projector(design, gram))
+  project <- function(values) {
+    if (ncol(design$calls) == 0) part_in(design$base, values, design$threads) else solve(values)
+  }
+  replace(design, c("gram", "project"), list(function() gram, project))
 }
 
 # `effects` are of the four calls x the design's SNPs, or its one `snp`.
@@ -47,37 +55,41 @@ sample_totals <- function(design, effects, snp = NULL) {
 # The products of the SNPs' codes with some columns, as codes x columns.
 code_sums <- function(design, columns, weights = NULL) {
   sums <- call_sums(design$calls, columns, design$threads, weights)
-  t(do.call(cbind, lapply(design$codes, coded_sums, sums = sums)))
+  t(matrix(do.call(rbind, lapply(design$codes, coded_sums, sums = sums)), nrow(sums) - 1))
 }
 
-# X'WX, where X is the design's `base` and then each kind of code of each SNP.
-design_products <- function(design, weights = NULL) {
-  gram <- crossed(design$base, NULL, design$threads, weights)
-  if (ncol(design$calls) == 0) {
-    return(gram)
+# X'WX, where X is the design's `base` and then each SNP's codes. It may be `known` for the first
+# SNPs.
+design_products <- function(design, weights = NULL, known = NULL) {
+  if (is.null(known)) known <- crossed(design$base, NULL, design$threads, weights)
+  done <- max(0L, attr(known, "snps"))
+  if (ncol(design$calls) == done) {
+    return(known)
   }
-  across <- code_sums(design, design$base, weights)
   samples <- NROW(as_columns(design$base)[[1]])
-  codes <- unlist(design$codes)
-  among <- .Call(C_code_products, design$calls, samples, codes, weights, design$threads)
-  rbind(cbind(gram, t(across)), cbind(across, among))
+  codes <- do.call(rbind, design$codes)
+  among <- .Call(C_code_products, design$calls, samples, codes, done, weights, design$threads)
+  if (done > 0) {
+    design$calls <- design$calls[, -seq_len(done), drop = FALSE]
+    design$codes <- lapply(design$codes, function(code) code[, -seq_len(done), drop = FALSE])
+  }
+  rows <- cbind(code_sums(design, design$base, weights), among)
+  gram <- rbind(cbind(known, t(rows[, seq_len(nrow(known)), drop = FALSE])), rows)
+  structure(gram, snps = ncol(codes))
 }
 
-# A function that gives X (X'WX)^-1 X'v.
-projector <- function(design, weights = NULL) {
+# A function that gives X G^-1 X'v, where G is the `gram` of design_products().
+projector <- function(design, gram) {
   base <- design$base
   has_snps <- ncol(design$calls) > 0
-  if (!has_snps && is.null(weights)) {
-    return(function(values) part_in(base, values, design$threads))
-  }
-  root <- kept_factor(design_products(design, weights))
+  root <- kept_factor(gram)
   solve <- function(b, ...) backsolve(root$factor, b, length(root$kept), ...)
   function(values) {
     products <- c(crossed(base, values, design$threads), if (has_snps) code_sums(design, values))
     solved <- solve(solve((products / root$scales)[root$kept], transpose = TRUE))
     beta <- replace(0 * products, root$kept, solved) / root$scales
-    of_snps <- matrix(rep(beta[-seq_len(ncol(base))], each = 4), ncol = 2)
-    effects <- design$codes[[1]] * of_snps[, 1] + design$codes[[2]] * of_snps[, 2]
+    of_snps <- matrix(rep(beta[-seq_len(ncol(base))], each = 4), 8)
+    effects <- design$codes[[1]] * of_snps[1:4, ] + design$codes[[2]] * of_snps[5:8, ]
     combined(base, beta[seq_len(ncol(base))], design$threads) + sample_totals(design, effects)
   }
 }
@@ -132,26 +144,30 @@ take_in_strong <- function(x, used, fit, refit, allowed, settings, tick) {
     }))
   }
   pool <- allowed
-  while ((room <- min(most_strong, length(used) %/% 20) - length(fit$strong)) > 0) {
+  design <- fit$design
+  residual <- fit$residual
+  known <- NULL
+  while ((room <- min(most_strong, length(used) %/% 20) - length(design$snps)) > 0) {
     tick()
-    tried <- if (is.null(pool)) screened(fit$residual) else pool
-    statistics <- main_effect_statistics(calls_of(x, used, tried), fit$residual, threads)
+    tried <- if (is.null(pool)) screened(residual) else pool
+    statistics <- main_effect_statistics(calls_of(x, used, tried), residual, threads)
     best <- utils::head(order(-statistics), sum(statistics > bar, na.rm = TRUE))
-    passing <- setdiff(tried[best], fit$strong)
+    passing <- setdiff(tried[best], design$snps)
     if (length(passing) == 0 && identical(pool, allowed)) break
     if (length(passing) > 0) {
-      strong <- c(fit$strong, unlinked_leaders(x, used, passing, room))
-      fit <- if (length(strong) <= few_strong) {
-        refit(strong, fit$eta)
+      strong <- c(design$snps, unlinked_leaders(x, used, passing, room))
+      design <- main_effect_design(x, used, strong, design$base, threads, known)
+      if (length(strong) <= few_strong) {
+        fit <- refit(design, fit$eta)
+        residual <- fit$residual
       } else {
-        design <- main_effect_design(x, used, strong, fit$design$base, threads)
-        residual <- fit$residual - design$project(fit$residual)
-        replace(fit, c("strong", "residual"), list(strong, residual))
+        known <- design$gram()
+        residual <- residual - design$project(residual)
       }
     }
     pool <- if (length(passing) > 0) sort(passing) else allowed
   }
-  if (ncol(fit$design$calls) < length(fit$strong)) refit(fit$strong, fit$eta) else fit
+  if (length(design$snps) > length(fit$strong)) refit(design, fit$eta) else fit
 }
 
 # Up to `most` of `snps`, which are best first, that aren't correlated with a better one.
@@ -164,7 +180,10 @@ unlinked_leaders <- function(x, used, snps, most) {
 # Among up to `most` of the samples `used`.
 sampled_correlations <- function(x, used, snps, most) {
   samples <- evenly(used, most)
-  copies <- scale(.Call(C_unpack_calls, view_calls(x, snps, samples), length(samples)))
-  copies[is.na(copies)] <- 0
-  crossprod(copies) / (length(samples) - 1)
+  copies <- .Call(C_unpack_calls, view_calls(x, snps, samples), length(samples))
+  is_missing <- is.na(copies)
+  copies <- copies - rep(colMeans(copies, na.rm = TRUE), each = length(samples))
+  products <- crossed(replace(copies, is_missing, 0))
+  shares <- pmax(0, 1 - colSums(is_missing) / (length(samples) - 1))
+  products * tcrossprod(sqrt(shares / pmax(diag(products), 1e-8)))
 }

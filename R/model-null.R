@@ -15,17 +15,18 @@ most_log_odds <- 20
 fit_null <- function(x, y, used, base, transform, settings, select = TRUE, mixed = NULL,
                      condition = integer()) {
   calls <- calls_of(x, used)
-  fit_mean <- if (is.logical(y)) fit_risks else if (transform == "rank") fit_ranks else fit_means
+  is_ranked <- !is.logical(y) && transform == "rank"
+  fit_mean <- if (is.logical(y)) fit_risks else if (is_ranked) fit_ranks else fit_means
+  response <- if (is_ranked) rank_intervals(y, settings$threads) else y
   tick <- local_steps(settings$progress, "Fitting the model")
-  refit <- function(strong, eta = NULL) {
+  refit <- function(design, eta = NULL) {
     tick()
-    design <- main_effect_design(x, used, strong, base, settings$threads)
-    c(fit_mean(y, design, eta), list(design = design, strong = strong))
+    c(fit_mean(response, design, eta), list(design = design, strong = design$snps))
   }
-  fit <- refit(as.integer(condition))
+  fit <- refit(main_effect_design(x, used, as.integer(condition), base, settings$threads))
   if (select && ncol(curves <- covariate_curves(fit$residual, base, settings$threads)) > 0) {
     base <- cbind(base, curves)
-    fit <- refit(fit$strong, fit$eta)
+    fit <- refit(with_projector(replace(fit$design, "base", list(base))), fit$eta)
   }
   null <- with_errors(fit, y, mixed)
   heritability <- null$heritability
@@ -34,7 +35,7 @@ fit_null <- function(x, y, used, base, transform, settings, select = TRUE, mixed
     fit <- take_in_strong(x, used, fit, refit, allowed, settings, tick)
     if (length(fit$strong) > length(condition)) null <- with_errors(fit, y, mixed)
   }
-  if (identical(fit_mean, fit_ranks) && length(fit$strong) > 1) {
+  if (is_ranked && length(fit$strong) > 1) {
     null$rescaled <- with_errors(c(fit_means(y, fit$design), fit["design"]), y, mixed)
   } else if (transform == "risk" && length(fit$strong) > 0) {
     null$rescaled <- with_errors(c(fit_risks(y == 1, fit$design), fit["design"]), y == 1, mixed)
@@ -79,7 +80,7 @@ with_slopes_scanned <- function(null, design) {
     return(null)
   }
   counts <- vapply(snps, function(snp) sample_totals(design, count[, snp], snp), errors)
-  design$base <- qr.Q(qr(cbind(base, counts * base %*% slopes[, snps])))
+  design$base <- cbind(base, counts * combined(base, slopes[, snps], design$threads))
   if (is.null(null$case)) null$scanned <- fit_means(errors, with_projector(design))$residual else
     null$risk <- stats::plogis(fit_risks(null$case, design, null$eta)$eta)
   null
@@ -99,7 +100,7 @@ fit_risks <- function(y, design, eta = NULL) {
   for (step in 1:50) {
     # With many SNPs, the information takes far longer than a step.
     is_due <- step %% 8 == 2 || step == 1 || ncol(design$calls) <= few_strong
-    if (is_due) solve <- projector(design, fit$variance)
+    if (is_due) solve <- projector(design, design_products(design, fit$variance))
     move <- solve(fit$residual)
     if ((longest <- max(move, -min(move))) > 4) move <- move / (longest / 4)
     before <- fit
@@ -118,37 +119,28 @@ within_size <- function(values, size) pmax.int(pmin.int(values, size), -size)
 
 # Some rising function of y is the design times its coefficients, plus a standard normal error. So
 # ranks go to the quantiles of that mixture of normals: those of one normal would bend effects that
-# add. A tied value is an interval of that scale.
-fit_ranks <- function(y, design, eta = NULL) {
-  intervals_at <- rank_intervals(y)
-  if (is.null(eta)) eta <- numeric(length(y))
+# add. A tied value is an interval of that scale, and `intervals_at` is from rank_intervals().
+fit_ranks <- function(intervals_at, design, eta = NULL) {
+  if (is.null(eta)) eta <- numeric(nrow(design$base))
   for (step in 1:200) {
     errors <- intervals_at(eta)
     residual <- .Call(C_truncated_means, errors$from, errors$to, design$threads)
     residual <- residual - mean(residual)
     move <- design$project(residual)
-    if (max(abs(move)) < 1e-3) break
+    if (max(move, -min(move)) < 1e-3) break
     eta <- eta + move
   }
   list(eta = eta, residual = residual - move)
 }
 
 # A function of the fitted means, which gives the range of errors that each sample's rank allows.
-rank_intervals <- function(y) {
-  level <- match(y, sort(unique(y)))
-  below <- stats::qnorm(utils::head(cumsum(tabulate(level)), -1) / length(y))
-  function(eta) {
-    cuts <- c(-Inf, mixture_quantiles(below, eta), Inf)
-    list(from = cuts[level] - eta, to = cuts[level + 1L] - eta)
-  }
-}
-
-# At the probabilities whose normal quantiles are `z`.
-mixture_quantiles <- function(z, means) {
-  bins <- rowsum(cbind(1, means), as.integer(round(means * 20)))
-  grid <- seq(min(means) - 6, max(means) + 6, length.out = 120)
-  share <- stats::pnorm(outer(grid, bins[, 2] / bins[, 1], "-")) %*% bins[, 1] / length(means)
-  stats::approx(stats::qnorm(share), grid, z, rule = 2, ties = "ordered")$y
+rank_intervals <- function(y, threads = 1L) {
+  ranking <- ranking_of(y)
+  level <- replace(ranking$order, ranking$order, rep.int(seq_along(ranking$ties), ranking$ties))
+  cuts <- stats::qnorm(c(0, cumsum(ranking$ties)) / length(y))
+  from <- cuts[level]
+  to <- cuts[level + 1L]
+  function(eta) .Call(C_mixture_intervals, from, to, eta, threads)
 }
 
 # Adds each sample's `sd`, and the standardised `errors`. With relatives, those and the

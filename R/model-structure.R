@@ -24,9 +24,9 @@ is_structured <- function(x, null, threads) {
     centred_product(half$z, within_size(half$deviates, 2) * half$scale)
   }, null$errors)
   # Each score holds the sample's own phenotype.
-  fitted <- qr(cbind(null$base, null$residual))
-  scores <- crossprod(qr.resid(fitted, scores))
-  agreement <- scores[1, 2] * sqrt((length(null$used) - fitted$rank) / prod(diag(scores)))
+  gram <- crossed(list(null$base, null$residual, scores), NULL, threads)
+  fit <- partial_out(gram, ncol(null$base) + 1)
+  agreement <- fit$left[1, 2] * sqrt((length(null$used) - ncol(fit$mix)) / prod(diag(fit$left)))
   isTRUE(agreement > agreeing_halves) && effective_snps(x, snps) >= fewest_loci
 }
 

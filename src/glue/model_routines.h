@@ -23,8 +23,12 @@ SEXP column_products(SEXP left, SEXP right, SEXP weights, SEXP threads);
 SEXP column_combinations(SEXP columns, SEXP coefficients, SEXP sums_squares, SEXP threads);
 // Gives the sums of 1 and of each column x 4 calls x SNPs.
 SEXP sum_by_calls(SEXP calls, SEXP columns, SEXP weights, SEXP threads);
-// `codes` is 4 calls x SNPs x kinds. Gives their cross-products over the samples.
-SEXP code_products(SEXP calls, SEXP samples, SEXP codes, SEXP weights, SEXP threads);
+// `codes` is 4 calls x kinds x SNPs. Gives the rows of their cross-products over the samples, but
+// for those of the first `known` SNPs.
+SEXP code_products(SEXP calls, SEXP samples, SEXP codes, SEXP known, SEXP weights, SEXP threads);
+// `from` and `to` are normal quantiles. Gives the same quantiles of a standard normal plus one of
+// the `means`, each less its own mean.
+SEXP mixture_intervals(SEXP from, SEXP to, SEXP means, SEXP threads);
 // The mean of a standard normal between each `from` and `to`.
 SEXP truncated_means(SEXP from, SEXP to, SEXP threads);
 // At the log odds `eta` plus `move`, held within `most`: those, the residuals of `is_case`, their
@@ -45,7 +49,8 @@ void register_holding(DllInfo *library);
   ROUTINE(score_tests, 6)                                                                          \
   ROUTINE(column_products, 4)                                                                      \
   ROUTINE(column_combinations, 4)                                                                  \
-  ROUTINE(code_products, 5)                                                                        \
+  ROUTINE(code_products, 6)                                                                        \
+  ROUTINE(mixture_intervals, 4)                                                                    \
   ROUTINE(truncated_means, 3)                                                                      \
   ROUTINE(moved_risks, 5)                                                                          \
   ROUTINE(sum_by_calls, 4)                                                                         \

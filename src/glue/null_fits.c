@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include <Rmath.h>
+
 #include "glue/fits.h"
 #include "stats/call_pairs.h"
 #include "stats/columns.h"
@@ -114,23 +116,89 @@ static SEXP multiply_in_rounds(void *data) {
   CodeProducts *work = data;
   for (uint32_t from = 0; from < work->pairs.genotypes.samples; R_CheckUserInterrupt())
     from = add_call_pairs(&work->pairs, from, work->threads);
-  const int32_t count = Rf_length(work->codes) / CALL_CODES;
-  SEXP products = PROTECT(Rf_allocMatrix(REALSXP, count, count));
-  multiply_codes(&work->pairs, REAL_RO(work->codes), (size_t)count, work->threads, REAL(products));
+  const int32_t kinds = Rf_nrows(work->codes) / CALL_CODES,
+                snps = (int32_t)work->pairs.genotypes.snps;
+  require(Rf_ncols(work->codes) == snps);
+  SEXP products =
+      PROTECT(Rf_allocMatrix(REALSXP, kinds * (snps - (int32_t)work->pairs.known), kinds * snps));
+  multiply_codes(&work->pairs, REAL_RO(work->codes), (size_t)kinds, work->threads, REAL(products));
   UNPROTECT(1);
   return products;
 }
 
-SEXP code_products(SEXP calls, SEXP samples, SEXP codes, SEXP weights, SEXP threads) {
+SEXP code_products(SEXP calls, SEXP samples, SEXP codes, SEXP known, SEXP weights, SEXP threads) {
   CodeProducts work = {
       {.genotypes = genotypes_from_r(calls, samples)}, codes, Rf_asInteger(threads)};
   work.pairs.weights = weights_from_r(weights, work.pairs.genotypes.samples);
-  require(work.pairs.genotypes.snps > 0 && work.pairs.genotypes.samples > 0);
+  work.pairs.known = (uint32_t)Rf_asInteger(known);
+  require(work.pairs.genotypes.snps > work.pairs.known && work.pairs.genotypes.samples > 0);
   Workspace space = {NULL, 0};
   reserve_call_pairs(&work.pairs, &space);
   void *block = allocate_workspace(&space);
   reserve_call_pairs(&work.pairs, &space);
   return R_ExecWithCleanup(multiply_in_rounds, &work, free, block);
+}
+
+enum { KNOTS = 120, BINS_A_UNIT = 20 };
+
+// A mixture of normals is under each of the `values` as often as a standard one is under its `z`.
+typedef struct {
+  double values[KNOTS], z[KNOTS];
+} Mixture;
+
+static Mixture mixture_of(const double *means, size_t count) {
+  double least = INFINITY, most = -INFINITY;
+  for (size_t i = 0; i < count; i++) {
+    require(fabs(means[i]) < 1e4);
+    if (means[i] < least) least = means[i];
+    if (means[i] > most) most = means[i];
+  }
+  const double first = rint(least * BINS_A_UNIT);
+  const size_t bins = (size_t)(rint(most * BINS_A_UNIT) - first) + 1;
+  double *sizes = memset(new_reals(2 * bins), 0, 2 * bins * sizeof *sizes), *sums = sizes + bins;
+  for (size_t i = 0; i < count; i++) {
+    const size_t bin = (size_t)(rint(means[i] * BINS_A_UNIT) - first);
+    sizes[bin]++;
+    sums[bin] += means[i];
+  }
+  Mixture mixture;
+  for (size_t knot = 0; knot < KNOTS; knot++) {
+    const double value = least - 6 + (double)knot * (most - least + 12) / (KNOTS - 1);
+    double under = 0;
+    for (size_t bin = 0; bin < bins; bin++)
+      if (sizes[bin] > 0) under += sizes[bin] * Rf_pnorm5(value, sums[bin] / sizes[bin], 1, 1, 0);
+    mixture.values[knot] = value;
+    mixture.z[knot] = Rf_qnorm5(fmin(1, under / (double)count), 0, 1, 1, 0);
+  }
+  return mixture;
+}
+
+// The knots reach further than any sample's quantile.
+static double mixture_quantile(const Mixture *mixture, double z) {
+  if (!isfinite(z)) return z;
+  size_t knot = 0;
+  for (size_t left = KNOTS - 1; left > 1; left -= left / 2)
+    knot += mixture->z[knot + left / 2] <= z ? left / 2 : 0;
+  const double *at = mixture->z + knot, *values = mixture->values + knot;
+  return values[0] + (values[1] - values[0]) * (z - at[0]) / (at[1] - at[0]);
+}
+
+SEXP mixture_intervals(SEXP from, SEXP to, SEXP means, SEXP threads) {
+  const size_t count = (size_t)XLENGTH(means);
+  require(count > 0);
+  const double *own = weights_from_r(means, count);
+  const double *ends[] = {weights_from_r(from, count), weights_from_r(to, count)};
+  const Mixture mixture = mixture_of(own, count);
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"from", "to", ""}));
+  double *errors[] = {real_column(result, 0, count), real_column(result, 1, count)};
+  const int32_t team = Rf_asInteger(threads);
+  (void)team; // without OpenMP
+#pragma omp parallel for num_threads(team) if (count > COLUMN_PART)
+  for (size_t i = 0; i < count; i++)
+    for (size_t end = 0; end < 2; end++)
+      errors[end][i] = mixture_quantile(&mixture, ends[end][i]) - own[i];
+  UNPROTECT(1);
+  return result;
 }
 
 static double truncated_mean(double from, double to) {

@@ -47,9 +47,16 @@ static double *table_row(const CallPairs *pairs, size_t snp, size_t call) {
   return pairs->table + (CALL_CODES * snp + call) * CALL_CODES * pairs->genotypes.snps;
 }
 
+// A SNP is paired with those from this one to itself.
+static size_t first_partner(const CallPairs *pairs, size_t snp) {
+  return pairs->are_counted && snp < pairs->known ? snp : 0;
+}
+
 static void clear_rows(const CallPairs *pairs, size_t snp) {
+  const size_t first = first_partner(pairs, snp);
   for (size_t call = 0; call < CALL_CODES; call++)
-    memset(table_row(pairs, snp, call), 0, (snp + 1) * sizeof(double[CALL_CODES]));
+    memset(table_row(pairs, snp, call) + CALL_CODES * first, 0,
+           (snp + 1 - first) * sizeof(double[CALL_CODES]));
 }
 
 static uint32_t *list_of(const CallPairs *pairs, size_t sample) {
@@ -112,12 +119,13 @@ static void fill_planes(const CallPairs *pairs, uint32_t snp, uint32_t from, siz
   }
 }
 
-// A few SNPs from the `first`, each with itself and all that are earlier.
+// A few SNPs from the `first`, each with its partners.
 INLINE void count_snps(const CallPairs *pairs, size_t first, size_t words) {
   const size_t end = lesser(first + COUNTED_SNPS, pairs->genotypes.snps);
   for (size_t other = 0; other < end; other++) {
     const uint64_t *a = plane_of(pairs, other, 0), *b = a + PLANE_WORDS, *c = b + PLANE_WORDS;
     for (size_t snp = other < first ? first : other; snp < end; snp++) {
+      if (other < first_partner(pairs, snp)) continue;
       for (size_t plane = 0; plane < UNCOMMON; plane++) {
         const uint64_t *own = plane_of(pairs, snp, plane);
         int64_t with_a = 0, with_b = 0, with_c = 0;
@@ -208,8 +216,8 @@ typedef struct {
   double usual, more[CALL_CODES], total_more;
 } Code;
 
-static Code code_at(const CallPairs *pairs, const double *codes, size_t index) {
-  Code code = {.snp = index % pairs->genotypes.snps};
+static Code code_at(const CallPairs *pairs, const double *codes, size_t kinds, size_t index) {
+  Code code = {.snp = index / kinds};
   codes += CALL_CODES * index;
   code.usual = codes[pairs->commonest[code.snp]];
   for (size_t call = 0; call < CALL_CODES; call++) {
@@ -220,14 +228,16 @@ static Code code_at(const CallPairs *pairs, const double *codes, size_t index) {
   return code;
 }
 
-void multiply_codes(const CallPairs *pairs, const double *codes, size_t count, int32_t threads,
+void multiply_codes(const CallPairs *pairs, const double *codes, size_t kinds, int32_t threads,
                     double *products) {
+  const size_t count = kinds * pairs->genotypes.snps, first = kinds * pairs->known,
+               rows = count - first;
   (void)threads;
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 8) if (count > 64)
-  for (size_t i = 0; i < count; i++) {
-    const Code own = code_at(pairs, codes, i);
+  for (size_t i = first; i < count; i++) {
+    const Code own = code_at(pairs, codes, kinds, i);
     for (size_t j = 0; j <= i; j++) {
-      const Code other = code_at(pairs, codes, j);
+      const Code other = code_at(pairs, codes, kinds, j);
       const Code *later = own.snp < other.snp ? &other : &own,
                  *earlier = later == &own ? &other : &own;
       double sum = own.usual * (other.usual * pairs->total + other.total_more) +
@@ -236,7 +246,8 @@ void multiply_codes(const CallPairs *pairs, const double *codes, size_t count, i
         const double *weights = table_row(pairs, later->snp, call) + CALL_CODES * earlier->snp;
         sum += later->more[call] * dot(weights, earlier->more, CALL_CODES);
       }
-      products[i * count + j] = products[j * count + i] = sum;
+      products[j * rows + i - first] = sum;
+      if (j >= first) products[i * rows + j - first] = sum;
     }
   }
 }

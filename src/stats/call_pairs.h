@@ -9,6 +9,7 @@
 typedef struct {
   Genotypes genotypes;
   const double *weights; // or NULL
+  uint32_t known;        // SNPs, whose products with each other aren't wanted
   bool are_counted;      // as every weight is 0 or 1
   double total;          // of the weights so far
   uint32_t *commonest;   // each SNP's
@@ -23,8 +24,9 @@ void reserve_call_pairs(CallPairs *pairs, Workspace *space);
 // Adds some samples, and returns where the next begin.
 uint32_t add_call_pairs(CallPairs *pairs, uint32_t from, int32_t threads);
 
-// A code has a value for each call. There are `count`, of each SNP in turn and then over again.
-void multiply_codes(const CallPairs *pairs, const double *codes, size_t count, int32_t threads,
+// A code has a value for each call. Each SNP in turn has `kinds` of them. The products have a
+// column for each, and a row for each that isn't known.
+void multiply_codes(const CallPairs *pairs, const double *codes, size_t kinds, int32_t threads,
                     double *products);
 
 #endif

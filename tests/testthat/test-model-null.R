@@ -90,10 +90,12 @@ test_that("sums and products of packed calls are those of the unpacked ones", {
     by_call <- function(effects) matrix(effects[cbind(c(call), c(col(call)))], length(used))
     effects <- matrix(rnorm(4 * shape[2]), 4)
     expect_equal(sample_totals(design, effects), rowSums(by_call(effects)))
-    columns <- do.call(cbind, c(list(values), lapply(design$codes, by_call)))
+    columns <- cbind(values, matrix(do.call(rbind, lapply(design$codes, by_call)), length(used)))
+    known <- main_effect_design(x, used, seq_len(shape[2] %/% 3), values, 1L)$gram()
+    expect_equal(design_products(design, known = known), crossprod(columns), ignore_attr = TRUE)
     for (weights in list(NULL, (values[, 1] > -1) + 0, values[, 1]^2)) {
       weight <- if (is.null(weights)) 1 else weights
-      expect_equal(design_products(design, weights), crossprod(columns * sqrt(weight)))
+      expect_equal(c(design_products(design, weights)), c(crossprod(columns * sqrt(weight))))
       for (some in list(values[, 1], values[, 1:8])) {
         sums <- call_sums(calls_of(x, used), some, 1L, weights)
         of_call <- function(one) crossprod(cbind(1, unname(some)) * weight, call == one)
