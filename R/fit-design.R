@@ -35,19 +35,29 @@ covariate_basis <- function(covariates, stratum) {
   # The first row goes first, so that a constant becomes exactly 0 and a date keeps its precision.
   shifted <- less_by_column(covariates, covariates[1, ])
   basis <- centre_in_strata(shifted, stratum)
-  varying <- which(diag(crossed(basis)) > 1e-20 * diag(crossed(shifted)))
+  gram <- crossed(basis)
+  varying <- which(diag(gram) > 1e-20 * diag(crossed(shifted)))
   if (length(varying) < ncol(basis)) basis <- basis[, varying, drop = FALSE]
   if (length(varying) > 0) {
-    decomposition <- qr(basis)
-    kept <- decomposition$pivot[seq_len(decomposition$rank)]
+    root <- triangle_of(basis, gram[varying, varying, drop = FALSE])
+    kept <- root$kept
     # Unlike qr.Q(), this gives samples with equal covariates equal rows, which keeps ties.
     inverse <- matrix(0, length(varying), length(kept))
-    inverse[kept, ] <- backsolve(qr.R(decomposition), diag(length(kept)), length(kept))
+    inverse[kept, ] <- backsolve(root$factor, diag(length(kept)), length(kept))
     basis <- combined(basis, inverse)
     varying <- varying[kept]
   }
   attr(basis, "redundant") <- setdiff(seq_len(ncol(covariates)), varying)
   basis
+}
+
+# The R of a QR decomposition. Cholesky's is quicker, but loses digits on nearly collinear columns.
+triangle_of <- function(columns, gram) {
+  if (min(diag(gram)) > 1e-200 && rcond(stats::cov2cor(gram)) > 1e-3) {
+    return(list(factor = chol(gram), kept = seq_len(ncol(gram))))
+  }
+  decomposition <- qr(columns)
+  list(factor = qr.R(decomposition), kept = decomposition$pivot[seq_len(decomposition$rank)])
 }
 
 kept_rows <- function(values, used) if (all(used)) values else values[used, , drop = FALSE]

@@ -5,8 +5,9 @@
 # column for each tuple.
 interaction_patterns <- function(x, indices, outcome, settings) {
   snps <- unique(c(indices))
-  calls <- lapply(snps, function(snp) {
-    copies <- unpack_snps(x, snp)
+  own <- copy_calls(x, snps, settings$threads)
+  calls <- lapply(seq_along(snps), function(snp) {
+    copies <- .Call(C_unpack_calls, own[, snp, drop = FALSE], nrow(x))
     has_three <- all(tabulate(copies + 1L, 3) > 0)
     .Call(C_pack_calls, cbind(copies, (copies == 1L) * has_three))
   })

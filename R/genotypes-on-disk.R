@@ -43,7 +43,7 @@ dim.epituple_calls_on_disk <- function(x) {
 
 view_on_disk <- function(calls, snps = NULL, samples = NULL) {
   pick <- function(stored, chosen) if (is.null(chosen)) stored else stored[chosen]
-  distinct <- unique(samples)
+  distinct <- if (is.unsorted(samples, strictly = TRUE)) unique(samples) else samples
   view <- calls_on_disk(
     calls$shelves, calls$stored_samples, pick(disk_snps(calls), snps),
     pick(disk_samples(calls), distinct), are_dosages_on_disk(calls)

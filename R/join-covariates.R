@@ -36,12 +36,14 @@ covariate_columns <- function(values, name, ids) {
   # One label has no indicators, which would keep the samples that lack it.
   if (is.factor(values) && nlevels(values) < 2 && anyNA(values)) values <- as.integer(values) - 1
   if (!is.factor(values)) {
-    if (any(is.infinite(values))) abort("The covariate `", name, "` has infinite values.")
-    known <- as.double(values[!is.na(values)])
-    if (any(known[known <= -9] %in% missing_codes)) {
-      warn_of_missing_codes(ranking_of(known), paste0("The covariate `", name, "`"))
+    values <- as.double(values)
+    source <- paste0("The covariate `", name, "`")
+    least <- min(0, values, na.rm = TRUE)
+    if (least == -Inf || max(0, values, na.rm = TRUE) == Inf) abort(source, " has infinite values.")
+    if (least <= max(missing_codes) && any(values[values < 0] %in% missing_codes)) {
+      warn_of_missing_codes(ranking_of(values[!is.na(values)]), source)
     }
-    return(matrix(as.double(values), dimnames = list(NULL, name)))
+    return(matrix(values, dimnames = list(NULL, name)))
   }
   others <- seq_len(nlevels(values))[-1]
   indicators <- outer(as.integer(values), others, `==`) + 0

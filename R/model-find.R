@@ -11,7 +11,7 @@ find_model <- function(x, given, result = NULL, settings = cpu_settings(NULL)) {
   about <- latest_model(result)
   held <- if (!is.null(about)) held_model(about)
   wanted <- setdiff(intersect(model_parts, names(about$digests)), names(given))
-  advice <- how_to_give(wanted)
+  delayedAssign("advice", how_to_give(wanted))
   inherited <- list()
   if (length(wanted) > 0 && is.null(held)) {
     inherited <- parts_found_again(x, about, wanted, length(given) == 0)

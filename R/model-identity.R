@@ -9,7 +9,8 @@ digest <- function(...) {
     if (anyNA(values)) values <- replace(values, is.na(values), Inf)
     if (is.raw(values)) values else writeBin(as.double(values), raw(), 8, "little")
   })
-  substr(cli::hash_raw_md5(if (length(bytes) == 1) c(bytes[[1]]) else unlist(bytes)), 1, 16)
+  bytes <- if (length(bytes) == 1) as.vector(bytes[[1]]) else unlist(bytes)
+  substr(cli::hash_raw_md5(bytes), 1, 16)
 }
 
 part_digest <- function(part, value) {

@@ -105,13 +105,13 @@ explained_squares <- function(calls, values, threads, fewest = 1) {
 }
 
 # Where many calls are missing, the rest may be those of a trait's extremes.
-main_effect_statistics <- function(calls, residual, threads) {
-  squares <- explained_squares(calls, residual, threads, fewest = 30)
+main_effect_statistics <- function(x, used, snps, residual, threads) {
+  squares <- explained_squares(calls_of(x, used, snps), residual, threads, fewest = 30)
   called <- attr(squares, "called")
-  variance <- mean(residual^2)
-  if (any(called < 0.9 * length(residual))) {
-    sums <- call_sums(calls, residual^2, threads)
-    variance <- pmax(variance, colSums(matrix(sums[2, -2, ], 3)) / pmax(1, called))
+  variance <- rep(mean(residual^2), length(snps))
+  if (length(few <- which(called < 0.9 * length(residual))) > 0) {
+    sums <- call_sums(calls_of(x, used, snps[few]), residual^2, threads)
+    variance[few] <- pmax(variance[few], colSums(matrix(sums[2, -2, ], 3)) / pmax(1, called[few]))
   }
   c(squares) / variance
 }
@@ -119,10 +119,10 @@ main_effect_statistics <- function(calls, residual, threads) {
 strong_bar <- function(snps) stats::qchisq(strong_p / max(1, snps), 2, lower.tail = FALSE)
 
 # A mixed model's residuals understate main effects, by about one factor.
-strong_among_relatives <- function(calls, residual, threads) {
-  statistics <- main_effect_statistics(calls, residual, threads)
+strong_among_relatives <- function(x, used, residual, threads) {
+  statistics <- main_effect_statistics(x, used, seq_len(ncol(x)), residual, threads)
   factor <- min(1, max(0.2, stats::median(statistics) / stats::qchisq(0.5, 2)))
-  which(statistics / factor > strong_bar(ncol(calls)))
+  which(statistics / factor > strong_bar(ncol(x)))
 }
 
 # Forward selection among the SNPs `allowed`, or all. A round takes the best of each unlinked
@@ -131,29 +131,29 @@ strong_among_relatives <- function(calls, residual, threads) {
 take_in_strong <- function(x, used, fit, refit, allowed, settings, tick) {
   threads <- settings$threads
   bar <- strong_bar(ncol(x))
-  # The engine's `g` is quick, and never far under the statistic.
-  engine <- local_engine(x, find_score("mi", "QUANTITATIVE"), settings)
-  # A portion can't be interrupted. A GPU is quick, and keeps the SNPs if it gets them all at once.
-  portion <- if (settings$backend == "cpu") ceiling(3e8 * threads / nrow(x)) else ncol(x)
-  screened <- function(residual) {
+  # A GPU screens the SNPs by the engine's `g`, which is never far under the statistic.
+  is_screened <- is.null(allowed) && settings$backend != "cpu"
+  if (is_screened) engine <- local_engine(x, find_score("mi", "QUANTITATIVE"), settings)
+  if (is.null(allowed)) allowed <- seq_len(ncol(x))
+  candidates <- function(residual) {
+    if (!is_screened) {
+      return(allowed)
+    }
     assign_samples(engine, replace(rep(NA_real_, nrow(x)), used, residual))
-    unlist(lapply(seq(1, ncol(x), by = portion), function(first) {
-      tick()
-      ranked <- rank_on_engine(engine, first:min(ncol(x), first + portion - 1))
-      sort(ranked$index[ranked$g > bar / 2])
-    }))
+    ranked <- rank_on_engine(engine, allowed)
+    sort(ranked$index[ranked$g > bar / 2])
   }
-  pool <- allowed
+  pool <- NULL
   design <- fit$design
   residual <- fit$residual
   known <- NULL
   while ((room <- min(most_strong, length(used) %/% 20) - length(design$snps)) > 0) {
     tick()
-    tried <- if (is.null(pool)) screened(residual) else pool
-    statistics <- main_effect_statistics(calls_of(x, used, tried), residual, threads)
+    tried <- if (is.null(pool)) candidates(residual) else pool
+    statistics <- main_effect_statistics(x, used, tried, residual, threads)
     best <- utils::head(order(-statistics), sum(statistics > bar, na.rm = TRUE))
     passing <- setdiff(tried[best], design$snps)
-    if (length(passing) == 0 && identical(pool, allowed)) break
+    if (length(passing) == 0 && is.null(pool)) break
     if (length(passing) > 0) {
       strong <- c(design$snps, unlinked_leaders(x, used, passing, room))
       design <- main_effect_design(x, used, strong, design$base, threads, known)
@@ -165,7 +165,7 @@ take_in_strong <- function(x, used, fit, refit, allowed, settings, tick) {
         residual <- residual - design$project(residual)
       }
     }
-    pool <- if (length(passing) > 0) sort(passing) else allowed
+    pool <- if (length(passing) > 0) sort(passing)
   }
   if (length(design$snps) > length(fit$strong)) refit(design, fit$eta) else fit
 }

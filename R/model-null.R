@@ -14,24 +14,24 @@ most_log_odds <- 20
 # `transform` is "rank", "none", or "risk" for cases that are given as 1 and 0.
 fit_null <- function(x, y, used, base, transform, settings, select = TRUE, mixed = NULL,
                      condition = integer()) {
-  calls <- calls_of(x, used)
+  threads <- settings$threads
   is_ranked <- !is.logical(y) && transform == "rank"
   fit_mean <- if (is.logical(y)) fit_risks else if (is_ranked) fit_ranks else fit_means
-  response <- if (is_ranked) rank_intervals(y, settings$threads) else y
+  response <- if (is_ranked) rank_intervals(y, threads) else y
   tick <- local_steps(settings$progress, "Fitting the model")
   refit <- function(design, eta = NULL) {
     tick()
     c(fit_mean(response, design, eta), list(design = design, strong = design$snps))
   }
-  fit <- refit(main_effect_design(x, used, as.integer(condition), base, settings$threads))
-  if (select && ncol(curves <- covariate_curves(fit$residual, base, settings$threads)) > 0) {
+  fit <- refit(main_effect_design(x, used, as.integer(condition), base, threads))
+  if (select && ncol(curves <- covariate_curves(fit$residual, base, threads)) > 0) {
     base <- cbind(base, curves)
     fit <- refit(with_projector(replace(fit$design, "base", list(base))), fit$eta)
   }
   null <- with_errors(fit, y, mixed)
   heritability <- null$heritability
   if (select && any(null$errors != 0)) {
-    allowed <- if (!is.null(mixed)) strong_among_relatives(calls, null$residual, settings$threads)
+    allowed <- if (!is.null(mixed)) strong_among_relatives(x, used, null$residual, threads)
     fit <- take_in_strong(x, used, fit, refit, allowed, settings, tick)
     if (length(fit$strong) > length(condition)) null <- with_errors(fit, y, mixed)
   }

@@ -35,9 +35,9 @@ static uint32_t list_squeezes(const uint32_t *stored_samples, uint32_t samples, 
       if (i > 0 && stored_samples[i] <= stored_samples[i - 1]) return 0;
       const uint32_t place = stored_samples[i] % WORD_CALLS, distance = place - squeeze.bits / 2;
       squeeze.kept |= UINT64_C(3) << 2 * place;
-      for (uint32_t move = 0; move < MOVES; move++)
-        if (distance >> move & 1)
-          squeeze.moves[move] |= UINT64_C(3) << 2 * (place - distance % (1U << move));
+      if (!list) continue;
+      UNROLLED for (uint32_t move = 0; move < MOVES; move++) squeeze.moves[move] |=
+          UINT64_C(3) * (distance >> move & 1) << 2 * (place - distance % (1U << move));
     }
     if (list) memcpy(list + (size_t)count * SQUEEZE_ENTRIES, &squeeze, sizeof squeeze);
   }

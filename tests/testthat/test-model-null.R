@@ -106,3 +106,30 @@ test_that("sums and products of packed calls are those of the unpacked ones", {
     }
   }
 })
+
+test_that("the engine's screen, which a GPU uses, loses no main effect", {
+  set.seed(9)
+  copies <- drawn_copies(2000, runif(200, 0.02, 0.5))
+  y <- drop(copies %*% rnorm(200, sd = 0.25)) + rnorm(2000)
+  copies[abs(y - mean(y)) < 0.5, 1:20] <- NA
+  open <- local_engine
+  local_mocked_bindings(local_engine = function(x, score, settings) {
+    open(x, score, cpu_settings(1L), frame = parent.frame())
+  })
+  settings <- replace(cpu_settings(1L), "backend", "cuda")
+  base <- matrix(sqrt(1 / 2000), 2000)
+  screened <- fit_null(as_genotypes(copies), y, 1:2000, base, "rank", settings)
+  expect_gt(length(screened$strong), few_strong)
+  expect_identical(screened$strong, null_of(copies, y)$strong)
+})
+
+test_that("the covariates' basis is orthonormal, however nearly collinear they are", {
+  set.seed(10)
+  values <- matrix(rnorm(900), 300)
+  for (gap in c(1, 0.1, 1e-4)) {
+    covariates <- cbind(values[, 1], 1e6 * (values[, 1] + gap * values[, 2]), values[, 3])
+    basis <- covariate_basis(covariates, rep(1L, 300))
+    expect_equal(crossprod(basis), diag(3), tolerance = 1e-10)
+    expect_equal(basis %*% crossprod(basis, values), sweep(values, 2, colMeans(values)))
+  }
+})
