@@ -185,9 +185,8 @@ static double mixture_quantile(const Mixture *mixture, double z) {
 
 SEXP mixture_intervals(SEXP from, SEXP to, SEXP means, SEXP threads) {
   const size_t count = (size_t)XLENGTH(means);
-  require(count > 0);
-  const double *own = weights_from_r(means, count);
-  const double *ends[] = {weights_from_r(from, count), weights_from_r(to, count)};
+  require(count > 0 && XLENGTH(from) == XLENGTH(means) && XLENGTH(to) == XLENGTH(means));
+  const double *own = REAL_RO(means), *ends[] = {REAL_RO(from), REAL_RO(to)};
   const Mixture mixture = mixture_of(own, count);
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"from", "to", ""}));
   double *errors[] = {real_column(result, 0, count), real_column(result, 1, count)};

@@ -113,9 +113,9 @@ test_that("the engine's screen, which a GPU uses, loses no main effect", {
   y <- drop(copies %*% rnorm(200, sd = 0.25)) + rnorm(2000)
   copies[abs(y - mean(y)) < 0.5, 1:20] <- NA
   open <- local_engine
-  local_mocked_bindings(local_engine = function(x, score, settings) {
-    open(x, score, cpu_settings(1L), frame = parent.frame())
-  })
+  swap <- function(value) utils::assignInNamespace("local_engine", value, "epituple")
+  swap(function(x, score, settings) open(x, score, cpu_settings(1L), frame = parent.frame()))
+  on.exit(swap(open))
   settings <- replace(cpu_settings(1L), "backend", "cuda")
   base <- matrix(sqrt(1 / 2000), 2000)
   screened <- fit_null(as_genotypes(copies), y, 1:2000, base, "rank", settings)
