@@ -192,8 +192,8 @@ void sum_by_call(const CallSums *work, uint32_t first, double *sums) {
   {
     if (work->source.stored_samples) {
 #pragma omp for
-      for (uint32_t i = 0; i < count; i++)
-        gather_row(&work->source, first + i, work->rows + i * bytes);
+      for (size_t i = 0; i < count; i++)
+        gather_row(&work->source, (uint32_t)(first + i), work->rows + i * bytes);
     }
 #pragma omp for
     for (size_t worker = 0; worker < work->threads; worker++) {
