@@ -108,11 +108,14 @@ ranking_columns <- function(x, ranked, outcome, top, settings, progress) {
   )
 }
 
-# Nearly all SNPs have 2 degrees of freedom, for which there is nothing to compute.
+# Nearly all SNPs have 1 or 2 degrees of freedom, which are several times as quick as the rest.
 log_chisq_tail <- function(g, df) {
-  others <- which(df != 2)
-  tails <- stats::pchisq(g[others], pmax(1, df[others]), lower.tail = FALSE, log.p = TRUE)
-  replace(-g / 2, others, tails * (df[others] > 0))
+  df <- rep_len(df, length(g))
+  log_p <- -g / 2 * (df > 0)
+  ones <- which(df == 1)
+  log_p[ones] <- log(2) + stats::pnorm(-sqrt(pmax(g[ones], 0)), log.p = TRUE)
+  others <- which(df > 2)
+  replace(log_p, others, stats::pchisq(g[others], df[others], lower.tail = FALSE, log.p = TRUE))
 }
 
 # How many strata have both cases and controls.

@@ -110,7 +110,7 @@ refit_products <- function(x, snps, null, fit, ratio) {
     return(tests$log_p)
   }
   both <- refit(snps, cbind(fit$columns, predicted[, shown]), tail = FALSE)
-  added <- log_chisq_p(both$chisq - tests$chisq, both$df - tests$df)
+  added <- log_chisq_tail(both$chisq - tests$chisq, both$df - tests$df)
   rows <- which(both$df > tests$df & added < log(0.05))
   if (length(rows) > 0) {
     tests$log_p[rows] <- pmax(tests$log_p[rows], refit(snps[rows], rest)$log_p, na.rm = TRUE)

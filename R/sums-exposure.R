@@ -78,7 +78,7 @@ snp_by_exposure <- function(x, exposure, model = NULL, ..., snps = NULL, backend
 # `terms(fold)` describes the exposure for the SNPs of a `fold`: see exposure_terms().
 test_exposure <- function(x, scanned, design, outcome, settings, tick) {
   null <- design$null
-  own <- own_fit(design$own, settings$threads)
+  own <- own_fit(x, design$own, settings$threads)
   store <- new.env(parent = emptyenv())
   fit_of <- function(fold) {
     latest_of(store, "fit", fold, {
@@ -99,7 +99,7 @@ test_exposure <- function(x, scanned, design, outcome, settings, tick) {
   is_mixed <- !is.null(null$heritability)
   ratio <- if (outcome$classic && !is_mixed) 1 else
     gauged_ratio(x, scanned, found$chisq, found$df, is_mixed)
-  log_p <- log_chisq_p(found$chisq / ratio, found$df)
+  log_p <- log_chisq_tail(found$chisq / ratio, found$df)
   joint <- found$joint / ratio
   if (!outcome$classic) {
     best <- which(is_refitted(x, scanned, log_p))

@@ -159,10 +159,12 @@ best_gene_pairs <- function(scan, pairs, top) {
   delayedAssign("rescaled", rescaled_gene_scan(scan))
   listed <- integer()
   bar <- log(scan$level)
+  tick <- local_steps(scan$pairs$z$settings$progress, "Testing the best pairs")
   for (row in seq_along(log_p)) {
     if (pairs$bound[row] > bar) break
     genes <- c(pairs$first[row], pairs$second[row])
     if (gene_tail(scan, genes, pairs$excess[row] + 1e-3) > bar) next
+    tick()
     test <- test_gene_pair(scan, genes)
     if (bends[row] && test$log_p <= bar) {
       other <- test_gene_pair(rescaled, genes)

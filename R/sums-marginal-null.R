@@ -13,19 +13,21 @@ most_own_laws <- 2000
 marginal_tests <- function(opened, found, rows, controls) {
   linkage <- partner_linkage(opened)
   matrix_of <- linkage$matrix_of[opened$focal]
+  # Where a trait's extremes were typed more fully, large weights go with large rows of K.
+  size <- pmax(found$size, found$variance)
   law <- list(
-    variance = 2 * found$size^2 * linkage$square[matrix_of], cubes = 0 * found$size,
-    fourths = 0 * found$size, weights = outer(found$size, linkage$values / length(linkage$rows))
+    size = size, variance = 2 * size^2 * linkage$square[matrix_of], cubes = 0 * size,
+    fourths = 0 * size, weights = outer(size, linkage$values / length(linkage$rows))
   )
   z_by <- function(law, rows) found$excess[rows] / sqrt(law$variance[rows])
   typical <- typical_z(opened, z_by(law, controls), controls)
   if (typical$centre != 0 || typical$scale != 1) {
-    own <- with_own_laws(law, opened, linkage, controls, found$size, with_weights = FALSE)
+    own <- with_own_laws(law, opened, linkage, controls, found, with_weights = FALSE)
     typical <- typical_z(opened, z_by(own, controls), controls)
   }
   z <- (z_by(law, rows) - typical$centre) / typical$scale
   best <- rows[utils::head(order(-z), min(most_own_laws, sum(z > own_law_from)))]
-  law <- with_own_laws(law, opened, linkage, best, found$size)
+  law <- with_own_laws(law, opened, linkage, best, found)
   z <- (z_by(law, rows) - typical$centre) / typical$scale
 
   square <- linkage$square[matrix_of[rows]]
@@ -34,7 +36,7 @@ marginal_tests <- function(opened, found, rows, controls) {
   weights <- law$weights[rows, , drop = FALSE] * (square / linkage$whole_square)^(1 / 3)
   weights <- weights * pmin(1, sqrt(0.95 * half / rowSums(weights^2)))
   rest <- half - rowSums(weights^2)
-  weight <- linkage$rest_weight * found$size[rows] + law$cubes[rows] / rest
+  weight <- linkage$rest_weight * law$size[rows] + law$cubes[rows] / rest
   weight <- sqrt(weight^2 + law$fourths[rows] / rest)
   excess <- z * sqrt(2 * half)
   list(
@@ -67,7 +69,7 @@ typical_z <- function(opened, z, controls) {
 # A SNP's carriers may be of one ancestry or one family, whose linkage isn't that of all. And where
 # few samples carry the sum, the skew and the kurtosis of K's entries matter: they add
 # to the sums of the weights' `cubes` and `fourths`.
-with_own_laws <- function(law, opened, linkage, rows, sizes, with_weights = TRUE) {
+with_own_laws <- function(law, opened, linkage, rows, found, with_weights = TRUE) {
   if (length(rows) == 0) {
     return(law)
   }
@@ -77,14 +79,18 @@ with_own_laws <- function(law, opened, linkage, rows, sizes, with_weights = TRUE
   sampled <- linkage$rows
   z <- t(sampled_centred(linkage$among, pairs$z, rows)) -
     tcrossprod(pairs$base[sampled, , drop = FALSE], pairs$loadings[rows, , drop = FALSE])
-  u <- z^2 * (if (is.null(null$case)) null$sd^-2 else null$sd^2)[sampled] + 1e-12
+  u <- z^2 * pair_precisions(null)[sampled] + 1e-12
   u <- u / rep(colSums(u), each = nrow(u))
   matrix_of <- linkage$matrix_of[rows]
-  usual <- own <- linkage$square[matrix_of]
+  usual <- own <- norm <- linkage$square[matrix_of]
   for (which in unique(matrix_of)) {
     some <- u[, matrix_of == which, drop = FALSE]
-    own[matrix_of == which] <- colSums(some * combined(linkage$squares[[which]], some, threads))
+    squares <- linkage$squares[[which]]
+    own[matrix_of == which] <- colSums(some * combined(squares, some, threads))
+    norm[matrix_of == which] <- crossprod(some, attr(squares, "norms"))
   }
+  # The squares already allow for the carriers' `norm`, but not for their weights.
+  law$size[rows] <- sizes <- pmax(found$size[rows], found$variance[rows] / norm)
   unevenness <- colSums(u^2)
   own <- own / (1 - unevenness)
   # A few carriers among some of the samples may raise the variance, but can hardly lower it.
@@ -93,16 +99,16 @@ with_own_laws <- function(law, opened, linkage, rows, sizes, with_weights = TRUE
 
   powers <- weighted_powers(opened$question$x, pairs, rows, null$used)
   lone <- pmin(powers$fourth / powers$second^2, 0.9)
-  law$variance[rows] <- 2 * square * sizes[rows]^2 * (1 - lone)
+  law$variance[rows] <- 2 * square * sizes^2 * (1 - lone)
   skew <- pmax(0, powers$third^2 - powers$sixth) / powers$second^3
-  law$cubes[rows] <- skew * max(0, linkage$cube) / 2 * sizes[rows]^3
+  law$cubes[rows] <- skew * max(0, linkage$cube) / 2 * sizes^3
   kurtosis <- pmax(0, powers$fourth^2 - powers$eighth) / powers$second^4
-  law$fourths[rows] <- kurtosis * max(0, linkage$fourth) / 6 * sizes[rows]^4
+  law$fourths[rows] <- kurtosis * max(0, linkage$fourth) / 6 * sizes^4
   if (!with_weights) {
     return(law)
   }
   roots <- linkage$vectors * rep(sqrt(linkage$values), each = nrow(u))
-  law$weights[rows, ] <- sizes[rows] * t(vapply(seq_along(rows), function(i) {
+  law$weights[rows, ] <- sizes * t(vapply(seq_along(rows), function(i) {
     pmax(0, eigen(crossprod(roots * sqrt(u[, i])), symmetric = TRUE, only.values = TRUE)$values)
   }, linkage$values))
   law
@@ -182,14 +188,17 @@ sample_products <- function(among, pairs, places) {
 }
 
 # Takes the covariates out of the products, puts back what that takes from each on average, and
-# leaves out the diagonal.
+# leaves out the diagonal. That is the attribute `norms`, with a mean of 1.
 between_samples <- function(products, basis, threads) {
   across <- combined(products, basis, threads)
   within <- crossprod(basis, across)
   level <- (sum(diag(products)) - sum(diag(within))) / (nrow(basis) - ncol(basis))
   across <- across - basis %*% (within + diag(level, ncol(basis))) / 2
   products <- products - combined(list(across, basis), t(cbind(basis, across)), threads)
-  products[seq(1, length(products), nrow(products) + 1)] <- 0
+  diagonal <- diagonal_places(nrow(products))
+  norms <- pmax(products[diagonal], 1e-9)
+  attr(products, "norms") <- norms / mean(norms)
+  products[diagonal] <- 0
   products
 }
 

@@ -14,8 +14,7 @@
 #' [variance_components()] estimates the whole.
 #'
 #' To find a hub's partners, give its row as `with` of [search_interactions()]. `partner_chisq` is
-#' the scan's score and no test: it is too large for two SNPs that were typed in the same few
-#' samples, as after selective genotyping.
+#' the scan's largest squared score, over an estimate of its variance, and no test.
 #'
 #' @inheritParams search_interactions
 #' @param model A [null_model()]. By default, that of the phenotype in `x`.
@@ -90,24 +89,32 @@ open_marginal <- function(question, outcome, settings, frame) {
   )
 }
 
-# Each focal SNP's sum of t^2, less each sample's product with itself. The covariates take a little
-# from every product of two samples, and that is put back. `shares` are the squared weights' shares.
+# For each place in the list: the `excess`, which is its sum of t^2 less each sample's product with
+# itself, and the mean `variance` of its t. The covariates take a little from every product of two
+# samples, and that is put back. `shares` are the squared weights' shares.
 marginal_excess <- function(opened, sums, shares) {
   pairs <- opened$pairs
-  runs <- function(places) split(places, opened$groups[places])
+  runs <- function(places) split(places, factor(opened$groups[places], unique(opened$groups)))
+  focal <- runs(opened$focal)
   partners <- runs(opened$partners)
   all_norms <- sum_squares(pairs, opened$partners, by_snp = FALSE)
   kept <- 1 - ncol(pairs$base) / nrow(pairs$base)
   leverage <- rowSums(pairs$base^2) / kept
+  sizes <- vapply(partners, function(places) sum(pairs$inverse_sd[places] > 0), 0L)
+  own <- double(length(sums))
+  for (group in seq_along(sizes)) {
+    linked <- partners[[group]]
+    norms <- all_norms - if (length(linked) == 0) 0 else sum_squares(pairs, linked, by_snp = FALSE)
+    values <- shares * (norms + (sum(sizes) - sizes[group]) * leverage)
+    for (places in Filter(length, unique(list(focal[[group]], linked)))) {
+      own[places] <- sum_squares(pairs, places, values)
+    }
+  }
+  count <- sum(sizes) - unname(sizes)[match(opened$groups, unique(opened$groups))]
   main <- rowSums(pairs$main^2) / max(1, sum_of_squares(pairs$weights)) / kept
-  found <- lapply(runs(opened$focal), function(places) {
-    linked <- partners[[as.character(opened$groups[places[1]])]]
-    count <- sum(pairs$inverse_sd[opened$partners] > 0) - sum(pairs$inverse_sd[linked] > 0)
-    norms <- all_norms - if (is.null(linked)) 0 else sum_squares(pairs, linked, by_snp = FALSE)
-    own <- sum_squares(pairs, places, shares * (norms + count * leverage))
-    list(excess = sums[places] + count * main[places] - own, n_partners = rep(count, length(own)))
-  })
-  joined_vectors(unname(found))
+  list(
+    excess = sums + count * main - own, n_partners = count, variance = own * kept / pmax(1, count)
+  )
 }
 
 finish_marginal <- function(opened, part) {
@@ -115,6 +122,8 @@ finish_marginal <- function(opened, part) {
   snps <- pairs$z$snps
   shares <- pairs$weights^2 / max(1, sum_of_squares(pairs$weights))
   found <- marginal_excess(opened, part$sum, shares)
+  variance <- found$variance
+  found <- lapply(found, `[`, opened$focal)
   found$size <- sum_squares(pairs, opened$focal, shares)
   is_testable <- found$n_partners > 0 & found$size > 1e-9
   is_asked <- snps[opened$focal] %in% opened$question$asked$snps
@@ -124,10 +133,12 @@ finish_marginal <- function(opened, part) {
   if (length(rows) == 0) abort("No SNP both varies and has a partner that does.")
   tests <- marginal_tests(opened, found, rows, opened$controls[is_testable[opened$controls]])
   partner <- snps[part$partner[rows]]
+  # Two SNPs that were typed in the same few samples have a score that varies far more than most.
+  usual <- mean(variance[opened$partners][variance[opened$partners] > 0])
+  chisq <- part$best[rows] / pmax(1, variance[rows] * variance[part$partner[rows]] / usual)
   list(columns = list(
     index = snps[rows], n_partners = found$n_partners[rows], z = tests$z, share = tests$share,
-    partner = ids[partner], partner_index = partner, partner_chisq = part$best[rows],
-    log_p = tests$log_p
+    partner = ids[partner], partner_index = partner, partner_chisq = chisq, log_p = tests$log_p
   ))
 }
 

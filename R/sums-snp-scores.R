@@ -90,20 +90,35 @@ refit_snps <- function(x, snps, null, fit, ratio, exposures = NULL, extra = NULL
 }
 
 # The weighted_fit() for SNPs' own effects, with its error_ratio() and the shape of its scores.
-own_fit <- function(null, threads) {
+own_fit <- function(x, null, threads) {
   fit <- weighted_fit(null, threads)
   scores <- fit$weights * fit$residual
   squares <- scores^2 / mean(scores^2)
   c(fit, list(
     ratio = error_ratio(fit), skew = mean(squares * scores) / sqrt(mean(scores^2)),
-    kurtosis = mean(squares^2) - 3
+    kurtosis = mean(squares^2) - 3,
+    uneven = if (has_dosages(x)) uneven_variances(x, null$used, fit$errors^2, threads)
   ))
+}
+
+# Where a trait's extremes were typed most fully, the samples whose dosages say most also vary most.
+# If that shows at p < 0.01, gives each sample's variance over the mean, by a line.
+uneven_variances <- function(x, used, squares, threads) {
+  z <- local_centred(x, evenly(seq_len(ncol(x)), 200), used, cpu_settings(threads))
+  said <- drop(centred_product(z, rep(1, length(z$snps)), power = 2))
+  said <- said - mean(said)
+  line <- said * sum(said * squares) / sum(said^2)
+  if (isTRUE(sum(line^2) > stats::qchisq(0.99, 1) * stats::var(squares))) 1 + line / mean(squares)
 }
 
 # Each SNP's own effect, and whether it has too few copies or calls for a normal tail to do.
 own_effects <- function(z, fit) {
   step <- one_step(z, fit)
   variance <- replace(step$variance[, 1], step$variance[, 1] == 0, NA) * fit$ratio
+  if (!is.null(fit$uneven)) {
+    sums <- centred_product(z, fit$weights * cbind(fit$uneven, 1), by_snp = TRUE, power = 2)
+    variance <- variance * pmax(1, sums[, 1] / sums[, 2])
+  }
   chisq <- step$beta[, 1]^2 / variance
   copies <- mean(fit$weights) * step$variance[, 1] # 1 over those of the rarer allele, nearly
   # The first terms of Edgeworth's series.
@@ -116,17 +131,11 @@ own_effects <- function(z, fit) {
 }
 
 own_log_p <- function(x, scanned, effects, null, fit, ratio) {
-  log_p <- log_chisq_p(effects$chisq / ratio, 1)
+  log_p <- log_chisq_tail(effects$chisq / ratio, 1)
   rows <- which(is_refitted(x, scanned, log_p) & effects$is_rough)
   if (length(rows) > 0) {
-    log_p[rows] <- refit_snps(x, scanned$index[rows], null, fit, ratio * fit$ratio)$log_p
+    refitted <- refit_snps(x, scanned$index[rows], null, fit, ratio * fit$ratio)$log_p
+    log_p[rows] <- pmax(refitted, if (is.null(fit$uneven)) -Inf else log_p[rows])
   }
   log_p
-}
-
-# The normal's tail is several times as quick.
-log_chisq_p <- function(chisq, df) {
-  log_p <- log(2) + stats::pnorm(-sqrt(pmax(chisq, 0)), log.p = TRUE)
-  others <- which(df > 1)
-  replace(log_p, others, stats::pchisq(chisq[others], df[others], lower.tail = FALSE, log.p = TRUE))
 }

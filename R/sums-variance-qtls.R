@@ -64,21 +64,21 @@ test_spread <- function(x, scanned, outcome, null, settings, tick) {
     fit
   }
   spread <- fit_deviations(null$eta, outcome$transform)
-  fit <- own_fit(spread, threads)
+  fit <- own_fit(x, spread, threads)
   found <- over_centred(
     x, scanned$index, null$used, nrow(fit$axes) + 3, settings, tick, function(z) own_effects(z, fit)
   )
   ratio <- 1
-  log_p <- log_chisq_p(found$chisq, 1)
+  log_p <- log_chisq_tail(found$chisq, 1)
   if (!outcome$classic) {
     is_mixed <- !is.null(null$heritability)
     ratio <- gauged_ratio(x, scanned, found$chisq, 1 - is.na(found$chisq), is_mixed)
-    best <- which(is_refitted(x, scanned, log_chisq_p(found$chisq / ratio, 1)))
+    best <- which(is_refitted(x, scanned, log_chisq_tail(found$chisq / ratio, 1)))
     log_p <- own_log_p(x, scanned, found, spread, fit, ratio)
     rows <- best[moves_mean(x, scanned$index[best], null, threads)]
     if (length(rows) > 0) {
       beside <- beside_mean(x, scanned$index[rows], found$chisq[rows], null, spread, fit, settings)
-      log_p[rows] <- pmax(log_p[rows], log_chisq_p(beside / ratio, 1), na.rm = TRUE)
+      log_p[rows] <- pmax(log_p[rows], log_chisq_tail(beside / ratio, 1), na.rm = TRUE)
       other <- setdiff(transforms, outcome$transform)
       spread <- fit_deviations(other_scale(x, outcome, null, settings, is_mixed = FALSE)$eta, other)
       fit <- weighted_fit(spread, threads)
@@ -115,7 +115,7 @@ beside_mean <- function(x, snps, chisq, null, spread, fit, settings) {
     return(NA)
   }
   spread$base <- cbind(spread$base, null$eta)
-  wider <- own_fit(spread, settings$threads)
+  wider <- own_fit(x, spread, settings$threads)
   beside <- own_effects(local_centred(x, snps, null$used, settings), wider)$chisq
   slope <- sum(fit$errors^2 - wider$errors^2) / mean(fit$errors^2)
   replace(beside, which(slope + beside - chisq < stats::qchisq(0.95, 1)), NA)

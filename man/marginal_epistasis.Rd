@@ -67,8 +67,7 @@ the model has a kinship, or the shift stands out, each SNP is measured against t
 \code{\link[=variance_components]{variance_components()}} estimates the whole.
 
 To find a hub's partners, give its row as \code{with} of \code{\link[=search_interactions]{search_interactions()}}. \code{partner_chisq} is
-the scan's score and no test: it is too large for two SNPs that were typed in the same few
-samples, as after selective genotyping.
+the scan's largest squared score, over an estimate of its variance, and no test.
 }
 \examples{
 set.seed(1)

@@ -12,3 +12,11 @@ forced_settings <- function(backend, kernel = "auto", memory = Inf, frame = pare
   withr::local_options(epituple.kernel = kernel, epituple.memory = memory)
   resolve_settings(backend, threads = 2)
 }
+
+# 180 SNPs, of which 120 were typed only in the extremes of `y`. The others' dosages are `shrunk`.
+selective_copies <- function(y, shrunk) {
+  copies <- matrix(rbinom(length(y) * 180, 2, 0.5), length(y))
+  is_middle <- abs(y) < quantile(abs(y), 0.7)
+  copies[is_middle, 1:180 %% 3 > 0] <- 1 + shrunk * (copies[is_middle, 1:180 %% 3 > 0] - 1)
+  copies
+}

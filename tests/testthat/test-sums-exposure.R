@@ -303,3 +303,13 @@ test_that("a model's main effects are found again among reordered SNPs, whatever
     expect_error(snp_by_exposure(x[, -4], age, model), "lack SNPs whose main effects")
   }
 })
+
+test_that("dosages that are surer in a trait's extremes are no variance QTLs", {
+  withr::local_seed(1)
+  squares <- replicate(3, {
+    y <- rnorm(500)
+    found <- variance_qtls(as_genotypes(selective_copies(y, 0.2)), phenotype = y, progress = FALSE)
+    (found$beta / found$se)[found$index %% 3 > 0]^2
+  })
+  expect_equal(mean(squares), 1, tolerance = 0.2)
+})

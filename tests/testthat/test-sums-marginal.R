@@ -24,14 +24,16 @@ test_that("z, the share and the best partner are those of the definition in plai
     c(
       count = length(partners), z = excess / sqrt(2 * sum(u^2 * products^2 %*% u^2)),
       share = excess / 600^2, best = max(squares),
-      named = squares[partners == found$partner_index[snp]]
+      named = squares[partners == found$partner_index[snp]],
+      variance = mean((u * z[, found$partner_index[snp]])^2)
     )
-  }, double(5))
+  }, double(6))
   expect_equal(found$n_partners[snps], plain["count", ])
   # Each SNP's variance comes from the mean of the products, and not from its own samples'.
   expect_lt(max(abs(found$z[snps] - plain["z", ])), 0.2)
   expect_lt(max(abs(found$share[snps] - plain["share", ])), 0.007)
-  expect_equal(found$partner_chisq[snps], plain["best", ], tolerance = 0.02)
+  scaled <- plain["best", ] / pmax(1, plain["variance", ])
+  expect_equal(found$partner_chisq[snps], scaled, tolerance = 0.08)
   expect_equal(plain["named", ], plain["best", ], tolerance = 0.01)
   expect_lt(max(abs(qnorm(found$p_value, lower.tail = FALSE) - found$z)), 0.4)
 })
@@ -60,6 +62,21 @@ test_that("a major SNP of a polygenic disease is no hub", {
   z <- scale(as.matrix(x))
   risk <- plogis(1.3 * z[, 1] + 1.3 * drop(scale(z[, -1] %*% rnorm(199))) - 3)
   expect_lt(hubs_of(x, phenotype = runif(4000) < risk, snps = 1)$z, 2.5)
+})
+
+test_that("selective genotyping makes no hubs, and no strong partners", {
+  withr::local_seed(5)
+  y <- rnorm(500)
+  for (shrunk in c(NA, 0.2)) {
+    copies <- selective_copies(y, shrunk)
+    x <- as_genotypes(copies, map = data.frame(chr = rep(1:18, each = 10), pos = 1:180))
+    found <- hubs_of(x, phenotype = y, transform = "none")
+    expect_lt(sd(found$z), 1.15)
+    expect_gt(sd(found$z), 0.6)
+    z <- plain_standardised(copies, matrix(500^-0.5, 500))
+    terms <- (y - mean(y)) * z[, found$index] * z[, found$partner_index]
+    expect_equal(found$partner_chisq, colSums(terms)^2 / colSums(terms^2), tolerance = 0.25)
+  }
 })
 
 test_that("a SNP's test is the same among any `snps`, on disk, and beside another trait", {
@@ -119,8 +136,8 @@ test_that("partners times samples may pass the range of integers", {
   w <- pairs$weights / sqrt(sum(pairs$weights^2))
   z <- plain_standardised(as.matrix(x), null$base)
   terms <- w * z[, 1] * z[, 2]
-  found <- marginal_excess(opened, size * sum(terms)^2, w^2)
-  expect_equal(found$excess / size, sum(terms)^2 - sum(terms^2), tolerance = 1e-3)
+  found <- marginal_excess(opened, rep(size * sum(terms)^2, size + 1), w^2)
+  expect_equal(found$excess[1] / size, sum(terms)^2 - sum(terms^2), tolerance = 1e-3)
 })
 
 test_that("the pseudo-autosomal regions are on X", {
