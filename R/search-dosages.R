@@ -4,6 +4,8 @@
 dosage_strip <- 240 # columns that stay in one unit of work
 most_screened <- 4e6 # pairs at once
 linked_r <- 0.1
+least_predicted <- 0.002 # of a SNP's variance, by the covariates: less hardly moves a score
+fewest_screened <- 4 # samples that can be expected to hold a pair's information
 permuted_kept <- 200
 
 scans_dosages <- function(question) uses_dosages(question$x, question$method)
@@ -57,13 +59,16 @@ moment_model <- function(scan) {
   } else {
     values <- samples$values[used] - mean(samples$values[used])
     values <- values / max(sqrt(mean(values^2)), .Machine$double.xmin)
-    model <- list(residuals = values, variances = rep(1, length(used)), risks = double())
-    skews <- rep(mean(values^3), length(used))
+    weights <- if (is.null(samples$null)) rep(1, length(used)) else 1 / samples$null$sd
+    weights <- weights / sqrt(mean(weights^2))
+    model <- list(residuals = values * weights, variances = weights^2, risks = double())
+    skews <- mean(values^3) * weights^3
   }
   is_classic <- scan$question$ranked_by == "score" && !scan$is_permuted
-  skewness <- abs(sum(skews)) / sum(model$variances)^1.5 * sqrt(length(used))
+  size <- sum(model$variances)^2 / sum(model$variances^2)
+  skewness <- abs(sum(skews)) / sum(model$variances)^1.5 * sqrt(size)
   c(model, list(
-    used = used, calls = calls_of(scan$question$x, used), is_classic = is_classic,
+    used = used, calls = calls_of(scan$question$x, used), is_classic = is_classic, size = size,
     skewness = skewness, skews = if (is_classic || skewness < 0.05) double() else skews
   ))
 }
@@ -73,7 +78,37 @@ score_moments <- function(scan, first, second) {
   .Call(C_score_dosage_pairs, scan$model, rbind(first, second), settings, settings$threads)
 }
 
-# Sets the `model`, the `screen` for pairs that interact, and that for pairs in `linkage`.
+# The `base` of the covariates, and the `loadings` on it of the SNPs of `z`. Those are 0 unless the
+# final test fits the SNP's products with the covariates.
+predicted_dosages <- function(x, z, null, squares) {
+  base <- if (length(null$base) > z$samples) null$base else matrix(0, z$samples, 0)
+  loadings <- matrix(0, length(z$snps), ncol(base))
+  if (ncol(base) > 0) {
+    fitted <- covariate_loadings(x, z$snps, null, "product", z$settings$threads)
+    places <- which(colSums(matrix(fitted^2, ncol = length(z$snps))) > 0)
+    loadings[places, ] <- centred_product(centred_part(z, places), base, by_snp = TRUE)
+  }
+  loadings <- loadings * (rowSums(loadings^2) > least_predicted * squares)
+  is_used <- colSums(loadings^2) > 0
+  list(base = base[, is_used, drop = FALSE], loadings = loadings[, is_used, drop = FALSE])
+}
+
+# The product's `pairs`, of the SNPs less what is `predicted` in the `rows` of its base.
+less_predicted <- function(pairs, predicted, rows = TRUE) {
+  base <- predicted$base[rows, , drop = FALSE]
+  if (ncol(base) == 0) {
+    return(pairs)
+  }
+  loadings <- predicted$loadings
+  own <- centred_product(pairs$z, base * pairs$weights, by_snp = TRUE) -
+    loadings %*% crossprod(base * pairs$weights, base) / 2
+  replace(pairs, c("row_terms", "column_terms", "scales"), list(
+    column_unit * cbind(own, loadings), cbind(loadings, own), pairs$scales / sqrt(predicted$left)
+  ))
+}
+
+# Sets the `model`, the `screen` for pairs that interact, that for pairs in `linkage`, and each
+# SNP's `rarity`: its kurtosis, and twice that where Keller's terms double the lower ones.
 open_dosage_screens <- function(scan) {
   x <- scan$question$x
   model <- moment_model(scan)
@@ -84,18 +119,41 @@ open_dosage_screens <- function(scan) {
     local_pairs(x, scan$snps, c(null, list(errors = errors)), scan$settings, scan$frame)
   }
   screen <- open(scan$screen, model$used, model$residuals)
-  scan$model <- c(model, list(centres = replace(double(ncol(x)), scan$snps, screen$z$mean)))
-  # The screen's score can fall short of the test's if a SNP is rare, hardly varies, or has a strong
-  # effect of its own. So each SNP's scores are raised by as much.
+  squares <- samples / screen$inverse_sd^2
+  predicted <- predicted_dosages(x, screen$z, scan$samples$null, squares)
+  explained <- rowSums(predicted$loadings^2)
+  predicted$left <- pmax(1e-4, 1 - explained / squares)
+  loadings <- matrix(0, ncol(predicted$base), ncol(x))
+  loadings[, scan$snps] <- t(predicted$loadings)
+  scan$model <- c(model, list(
+    centres = replace(double(ncol(x)), scan$snps, screen$z$mean), base = predicted$base,
+    loadings = loadings
+  ))
+  # The screen's score can fall short of the test's if a SNP is rare, hardly varies, varies in only
+  # some ancestries, or has a strong effect of its own. So each SNP's scores are raised by as much.
   own <- score_moments(scan, scan$snps, scan$snps)
-  rarity <- own[2, ] * (0.6 + 0.35 * model$skewness) / sqrt(samples)
+  scan$rarity <- pmax(1, own[2, ], na.rm = TRUE) * (1 + (explained > 0))
+  rare <- own[2, ] * (0.6 + 0.35 * model$skewness) / sqrt(model$size)
+  uneven <- 0.25 * explained / samples / pmax(1e-4, 1 - abs(screen$z$mean - 1))^2
   effect <- sqrt(pmax(0, own[3, ] - 10) / samples)
-  slack <- (1 + rarity + (0.02 * screen$inverse_sd)^2) / pmax(0.01, 1 - 2 * effect)
+  slack <- (1 + rare + uneven + (0.02 * screen$inverse_sd)^2) / pmax(0.01, 1 - 2 * effect)
   screen$scales <- screen$scales * pmin(slack, 100, na.rm = TRUE)
-  scan$screen <- screen
-  few <- model$used[round(seq(1, samples, length.out = min(samples, max(2048, samples / 8))))]
-  scan$linkage <- open(scan$linkage, few, rep(1, length(few)))
+  scan$screen <- less_predicted(screen, predicted)
+  few <- round(seq(1, samples, length.out = min(samples, max(2048, samples / 8))))
+  linkage <- open(scan$linkage, model$used[few], rep(1, length(few)))
+  scan$linkage <- less_predicted(linkage, predicted, few)
   scan$line <- genome_line(scan$question, scan$snps)
+}
+
+# As pairs_above(), for those whose information lies in a few samples.
+sparse_pairs <- function(scan, rows, columns) {
+  rarest <- rows[order(-scan$rarity[rows])]
+  size <- min(scan$model$size, 4 * sum(scan$model$variances))
+  counts <- findInterval(-size / fewest_screened / scan$rarity[columns], -scan$rarity[rarest])
+  if (sum(as.double(counts)) <= most_screened) {
+    pairs <- list(row = rarest[sequence(counts)], column = rep(columns, counts))
+    lapply(pairs, `[`, pairs$row < pairs$column)
+  }
 }
 
 run_dosage_scan <- function(scan, tick, from, to) {
@@ -110,19 +168,19 @@ run_dosage_scan <- function(scan, tick, from, to) {
 
 scan_dosage_block <- function(scan, rows, columns, tick) {
   above <- function(pairs, bar) pairs_above(pairs, rows, columns, bar, most = most_screened)
-  passed <- above(scan$screen, max(-0.5, scan$floor))
-  # The screen says little of a pair in linkage, whose product is nearly a square.
-  linked <- if (scan$floor > 0) {
-    above(scan$linkage, max(9, linked_r^2 * scan$linkage$z$samples))
-  } else {
-    list()
+  passed <- list(above(scan$screen, max(-0.5, scan$floor)))
+  # The screen says little of a pair that is linked or sparse, whose lower terms nearly determine
+  # its product.
+  if (scan$floor > 0) {
+    linked <- above(scan$linkage, max(9, linked_r^2 * scan$linkage$z$samples))
+    passed <- c(passed, list(linked, sparse_pairs(scan, rows, columns)))
   }
-  if (is.null(passed) || is.null(linked)) {
+  if (any(lengths(passed) == 0)) {
     halves <- split(columns, seq_along(columns) > length(columns) / 2)
     return(lapply(halves, scan_dosage_block, scan = scan, rows = rows, tick = tick))
   }
-  row <- c(passed$row, linked$row)
-  column <- c(passed$column, linked$column)
+  row <- unlist(lapply(passed, `[[`, "row"))
+  column <- unlist(lapply(passed, `[[`, "column"))
   is_allowed <- abs(scan$line$at[row] - scan$line$at[column]) >= scan$line$apart
   taken <- which(is_allowed & !duplicated(row * as.double(length(scan$snps)) + column))
   first <- pmin(scan$snps[row[taken]], scan$snps[column[taken]])

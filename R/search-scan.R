@@ -22,7 +22,8 @@ with_stages <- function(question, outcome) {
 }
 
 # Fits the model, and gives each of the question's `traits` its `groups`, and for the linear family
-# its `values`, or else any `risk`. A scan is of the `strata` if its score can take them.
+# its `values`, or else any `risk`. A scan is of the `strata` if its score can take them. One of
+# dosages takes more of the `null`.
 with_scans <- function(question, settings) {
   takes_strata <- question$scale == "BINARY" && question_score(question)$takes_strata
   question$strata <- if (takes_strata) max(1, question$model$about$strata) else 1
@@ -42,6 +43,9 @@ with_scans <- function(question, settings) {
     } else if (question$scale == "BINARY" && needs_controls(question$method)) {
       trait$risk <- spread(outcome_null(question$x, outcome, TRUE, settings)$risk)
     }
+    if (scans_dosages(question) && !outcome$classic) {
+      trait$null <- outcome_null(question$x, outcome, TRUE, settings)[c("used", "base", "sd")]
+    }
     trait
   })
   question
@@ -59,11 +63,11 @@ scanned_samples <- function(question, trait, seed = integer()) {
       values <- stats::qnorm((rank(values, "keep", "first") - 0.5) / sum(!is.na(values)))
     }
     if (is_permuted) values <- .Call(C_permute_values, values, groups %/% 2L, seed)
-    return(list(groups = groups, values = values))
+    return(list(groups = groups, values = values, null = if (!is_permuted) trait$null))
   }
   if (is_permuted) groups <- .Call(C_permute_groups, groups, seed)
   if (question$strata == 1) groups <- groups %% 2L
-  list(groups = groups, risk = if (!is_permuted) trait$risk)
+  c(list(groups = groups), if (!is_permuted) list(risk = trait$risk, null = trait$null))
 }
 
 # How many missing calls of a SNP the scan may fill in. The classic tests stay exact.

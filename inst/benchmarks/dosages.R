@@ -1,9 +1,15 @@
-# A search of dosages against one of their likeliest calls, in CPU seconds on one thread.
-# Rscript inst/benchmarks/dosages.R [SAMPLES SNPS]
+# Usage: Rscript dosages.R [--backend=cpu] [--threads=N] [SNPSxSAMPLES]
+#
+# Times a search of dosages against one of their likeliest calls. By default that is of 10000x10000,
+# with one thread on the CPU and all of them beside a GPU. The SNPs are a multiple of 200.
 library(epituple)
+folder <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
+source(file.path(folder, "studies.R"))
 
-size <- c(as.integer(commandArgs(trailingOnly = TRUE)), 10000L, 10000L)
-samples <- size[1]
+size <- as.integer(strsplit(c(arguments[!startsWith(arguments, "--")], "10000x10000"), "x")[[1]])
+samples <- size[2]
+backend <- option("backend", "cpu")
+threads <- as.integer(option("threads", if (backend == "cpu") 1 else parallelly::availableCores()))
 set.seed(1)
 
 # Ten SNPs in linkage, read with errors that leave an imputation r-squared of 0.3 to 1.
@@ -24,11 +30,13 @@ imputed_block <- function(snps = 10) {
 
 # Shuffled copies of one block are as good as new ones, and quicker to make.
 block <- do.call(cbind, replicate(20, imputed_block(), simplify = FALSE))
-shuffles <- replicate(size[2] / ncol(block), sample(samples), simplify = FALSE)
+shuffles <- replicate(size[1] / ncol(block), sample(samples), simplify = FALSE)
 study_of <- function(values) {
+  packed <- as_genotypes(values)
   do.call(cbind, lapply(seq_along(shuffles), function(i) {
-    ids <- paste0("v", i, "_", seq_len(ncol(values)))
-    as_genotypes(`colnames<-`(values[shuffles[[i]], ], ids))
+    copy <- packed[shuffles[[i]], ]
+    dimnames(copy) <- list(rownames(packed), paste0("v", i, "_", seq_len(ncol(values))))
+    copy
   }))
 }
 studies <- list(calls = study_of(round(block)), dosages = study_of(block))
@@ -40,11 +48,11 @@ for (score in names(phenotypes)) {
   seconds <- vapply(studies, function(x) {
     system.time(search_interactions(
       x, phenotype = phenotypes[[score]], covariates = cbind(age), score = score,
-      backend = "cpu", threads = 1, progress = FALSE
-    ))[["user.self"]]
-  }, 0)
-  cat(sprintf(
-    "%s: calls %.1f s, dosages %.1f s, ratio %.2f\n", score, seconds[1], seconds[2],
-    seconds[2] / seconds[1]
+      backend = backend, threads = threads, progress = FALSE
+    ))[c("user.self", "elapsed")]
+  }, c(0, 0))
+  cat(sep = "", sprintf(
+    "%s, %s: calls %.1f s, dosages %.1f s, ratio %.2f\n", score, c("CPU", "wall clock"),
+    seconds[, 1], seconds[, 2], seconds[, 2] / seconds[, 1]
   ))
 }

@@ -104,16 +104,17 @@ static void score_pair(void *work, const uint32_t *pair, double *result) {
 }
 
 // NULL if it is empty.
-static const double *numbers_in(SEXP list, const char *name, uint32_t count) {
+static const double *numbers_in(SEXP list, const char *name, size_t count) {
   SEXP values = list_element(list, name, REALSXP);
-  require(Rf_length(values) == 0 || (uint32_t)Rf_length(values) == count);
-  return Rf_length(values) > 0 ? REAL(values) : NULL;
+  require(Rf_xlength(values) == 0 || (size_t)Rf_xlength(values) == count);
+  return Rf_xlength(values) > 0 ? REAL(values) : NULL;
 }
 
 SEXP score_dosage_pairs(SEXP list, SEXP pairs, SEXP settings, SEXP threads) {
   SEXP calls = element_or_null(list, "calls"), used = list_element(list, "used", INTSXP);
   PROTECT(memory_of_calls(calls));
   const Source source = dosages_from_r(calls, PROTECT(Rf_ScalarInteger(Rf_length(used))));
+  const size_t covariates = (size_t)Rf_ncols(list_element(list, "base", REALSXP));
   const MomentModel model = {.source = source,
                              .kernel = &product_kernel(cpu_kernel_from_r(settings))->moments,
                              .centres = numbers_in(list, "centres", source.snps),
@@ -121,8 +122,12 @@ SEXP score_dosage_pairs(SEXP list, SEXP pairs, SEXP settings, SEXP threads) {
                              .variances = numbers_in(list, "variances", source.samples),
                              .skews = numbers_in(list, "skews", source.samples),
                              .risks = numbers_in(list, "risks", source.samples),
+                             .covariates = numbers_in(list, "base", covariates * source.samples),
+                             .loadings = numbers_in(list, "loadings", covariates * source.snps),
+                             .covariate_count = (uint32_t)covariates,
                              .is_classic = flag_in(list, "is_classic")};
-  require(model.centres && model.residuals && model.variances && Rf_nrows(pairs) == 2);
+  require(model.centres && model.residuals && model.variances && Rf_nrows(pairs) == 2 &&
+          (covariates == 0 || (model.covariates && model.loadings)));
   const Fits fits = {.model = &model,
                      .reserve = reserve_for_moments,
                      .fit = score_pair,

@@ -36,6 +36,12 @@ TARGET static size_t take_run(const DosagePair *pair, size_t first, const double
     weights[0].values[i] = has_both * one[i];
     weights[1].values[i] = has_both * other[i];
   }
+  for (size_t member = 0; member < 2; member++) {
+    const double *predicted = pair->predicted[member];
+    if (!predicted) continue;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) dosages[member].values[i] -= predicted[first + i];
+  }
   return (count + MOMENT_LANES - 1) / MOMENT_LANES;
 }
 

@@ -12,7 +12,7 @@ static const double least_skewed_score = 4;
 struct MomentWork {
   const MomentModel *model;
   uint8_t *steps[2];
-  double *risks, *residuals, *variances;
+  double *predicted[2], *risks, *residuals, *variances;
   CrossProducts products;
 };
 
@@ -20,12 +20,31 @@ MomentWork *reserve_moments(const MomentModel *model, Workspace *space) {
   MomentWork *placed = reserve(space, 1, sizeof *placed);
   MomentWork work = {.model = model, .products = reserve_products(space, COLUMNS)};
   const size_t samples = model->source.samples, refitted = model->risks ? samples : 0;
-  for (size_t member = 0; member < 2; member++) work.steps[member] = reserve(space, samples, 1);
+  for (size_t member = 0; member < 2; member++) {
+    work.steps[member] = reserve(space, samples, 1);
+    work.predicted[member] = reserve(space, model->covariate_count ? samples : 0, sizeof(double));
+  }
   work.risks = reserve(space, refitted, sizeof(double));
   work.residuals = reserve(space, refitted, sizeof(double));
   work.variances = reserve(space, refitted, sizeof(double));
   if (placed) *placed = work;
   return placed;
+}
+
+// What the covariates predict of a SNP, or NULL if nothing.
+static const double *predict_snp(const MomentModel *model, uint32_t snp, double *predicted) {
+  const size_t samples = model->source.samples;
+  bool is_begun = false;
+  for (size_t j = 0; j < model->covariate_count; j++) {
+    const double loading = model->loadings[(size_t)snp * model->covariate_count + j];
+    const double *covariate = model->covariates + j * samples;
+    if (loading == 0) continue;
+    if (!is_begun) memset(predicted, 0, samples * sizeof *predicted);
+    is_begun = true;
+#pragma omp simd
+    for (size_t i = 0; i < samples; i++) predicted[i] += loading * covariate[i];
+  }
+  return is_begun ? predicted : NULL;
 }
 
 // Regresses the lower terms out of the product and the residuals, and gives their rank.
@@ -60,12 +79,14 @@ static void move_risks(MomentWork *work, DosagePair *pair, const double *from) {
   double factors[PAIR_TERMS];
   predict_column(&work->products, PAIR_TERMS, factors);
   for (size_t i = 0; i < pair->samples; i++) {
-    const double x = pair->steps[0][i] * (1.0 / STEPS_A_COPY) - pair->centres[0];
-    const double y = pair->steps[1][i] * (1.0 / STEPS_A_COPY) - pair->centres[1];
+    const double of_x = pair->steps[0][i] * (1.0 / STEPS_A_COPY);
+    const double of_y = pair->steps[1][i] * (1.0 / STEPS_A_COPY);
+    const double x = of_x - pair->centres[0] - (pair->predicted[0] ? pair->predicted[0][i] : 0);
+    const double y = of_y - pair->centres[1] - (pair->predicted[1] ? pair->predicted[1][i] : 0);
     const double move = factors[TERM_ONE] + x * (factors[TERM_X] + factors[TERM_XX] * x) +
                         y * (factors[TERM_Y] + factors[TERM_YY] * y) +
-                        factors[TERM_X_EXCESS] * fmax(0, x + pair->centres[0] - 1) +
-                        factors[TERM_Y_EXCESS] * fmax(0, y + pair->centres[1] - 1);
+                        factors[TERM_X_EXCESS] * fmax(0, of_x - 1) +
+                        factors[TERM_Y_EXCESS] * fmax(0, of_y - 1);
     const double raised = from[i] * portable_exp(move > 2 ? 2 : move < -2 ? -2 : move);
     const double risk = raised / (raised + 1 - from[i]);
     work->risks[i] = risk;
@@ -84,13 +105,16 @@ static double deviance_share(double excess) {
 }
 
 // Where a few samples hold the information, the root of the test's statistic can be this much over
-// the score's. Most of that is the deviance of a few cases.
-static double sparse_allowance(const MomentModel *model, const DosageMoments *moments) {
+// the score's. Most of that is the deviance of a few cases, or what Keller's terms fit by chance.
+static double sparse_allowance(const MomentModel *model, const DosagePair *pair,
+                               const DosageMoments *moments) {
   const double(*sums)[PAIR_TERMS] = moments->products;
   const double x = sums[TERM_XX][TERM_XX] / (sums[TERM_X][TERM_X] * sums[TERM_X][TERM_X]);
   const double y = sums[TERM_YY][TERM_YY] / (sums[TERM_Y][TERM_Y] * sums[TERM_Y][TERM_Y]);
-  const double most = fmin(2.2, fmin(4 * x * y * sums[TERM_ONE][TERM_ONE], 20 * fmax(x, y)));
-  return model->risks && !model->is_classic ? most : most / 3;
+  const double share = x * y * sums[TERM_ONE][TERM_ONE];
+  const double most = fmin(2.2, fmin(4 * share, 20 * fmax(x, y)));
+  const double by_chance = pair->predicted[0] || pair->predicted[1] ? 3 * sqrt(share) : 0;
+  return (model->risks && !model->is_classic ? most : most / 3) + fmin(1.5, by_chance);
 }
 
 MomentScore score_moments(MomentWork *work, const uint32_t *snps) {
@@ -98,6 +122,8 @@ MomentScore score_moments(MomentWork *work, const uint32_t *snps) {
   const CrossProducts *products = &work->products;
   DosagePair pair = {{work->steps[0], work->steps[1]},
                      {model->centres[snps[0]], model->centres[snps[1]]},
+                     {predict_snp(model, snps[0], work->predicted[0]),
+                      predict_snp(model, snps[1], work->predicted[1])},
                      model->residuals,
                      model->variances,
                      model->source.samples};
@@ -108,7 +134,7 @@ MomentScore score_moments(MomentWork *work, const uint32_t *snps) {
   const double size = moments.products[TERM_ONE][TERM_ONE];
   const double apart = moments.products[TERM_X][TERM_X] * moments.products[TERM_Y][TERM_Y] / size;
   MomentScore result = {0, moments.products[TERM_XY][TERM_XY] / apart, -response_squares(products)};
-  const double allowance = sparse_allowance(model, &moments);
+  const double allowance = sparse_allowance(model, &pair, &moments);
   for (uint32_t step = 0; model->risks && step < MOST_STEPS; step++) {
     if (-response_squares(products) < (step ? 1 : fmax(bending_score, bending_variance * size)))
       break;
@@ -119,7 +145,7 @@ MomentScore score_moments(MomentWork *work, const uint32_t *snps) {
   const double variance = *product_at(products, TERM_XY, TERM_XY);
   if (!(variance > products->floors[TERM_XY])) return result;
   result.score = total * total / variance;
-  if (!model->risks) {
+  if (!model->risks && model->is_classic) {
     const double left = fmax(moments.squares + response_squares(products), 1e-12);
     result.score = -fmax(0, size - rank - 1.5) * portable_log(fmax(1 - result.score / left, 1e-12));
   }

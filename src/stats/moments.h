@@ -7,8 +7,8 @@
 #include "base/source.h"
 #include "stats/workspace.h"
 
-// The terms of stats/score_dosages.c. X and Y are the dosages less their centres, and an EXCESS is
-// what a dosage has over 1.
+// The terms of stats/score_dosages.c. X and Y are the dosages less their centres and what the
+// covariates predict, which stands for Keller's terms. An EXCESS is what a dosage has over 1.
 enum {
   TERM_ONE,
   TERM_X,
@@ -24,6 +24,7 @@ enum {
 typedef struct {
   const uint8_t *steps[2];
   double centres[2];
+  const double *predicted[2]; // a sample, or NULL
   const double *residuals, *variances;
   size_t samples;
 } DosagePair;
@@ -46,7 +47,9 @@ typedef struct {
   const double *centres;                       // a SNP
   const double *residuals, *variances, *skews; // a sample. `skews`, third cumulants, may be NULL
   const double *risks;                         // a sample; NULL for a trait
-  bool is_classic;                             // the lower terms are additive
+  const double *covariates, *loadings;         // a column for each covariate, and for each SNP
+  uint32_t covariate_count;
+  bool is_classic; // the lower terms are additive
 } MomentModel;
 
 // `score` is a chi-square, or 0 if there is no test. `spread` is the product's mean square over

@@ -54,6 +54,21 @@ test_that("so does a search of cases, and a classic one", {
   }
 })
 
+test_that("so does one of rare alleles, of two ancestries, and of few cases", {
+  local_small_search()
+  source(system.file("benchmarks", "dosage_studies.R", package = "epituple"), local = TRUE)
+  expect_length(lost_pairs(dosage_study("rare alleles", FALSE, 1), 20), 0)
+  expect_length(lost_pairs(dosage_study("two ancestries", FALSE, 2, snps = 132), 20), 0)
+  expect_length(lost_pairs(dosage_study("few cases or skew", TRUE, 1, snps = 132), 20), 0)
+})
+
+test_that("the quick score is near the test's where SNPs go with the covariates", {
+  source(system.file("benchmarks", "dosage_studies.R", package = "epituple"), local = TRUE)
+  own <- dosage_study("two ancestries", FALSE, 3, snps = 60)
+  found <- search(x = own$x, phenotype = own$phenotype, covariates = own$covariates, top = 500)
+  expect_lt(max(stats::qnorm(found$p_value / 2, lower.tail = FALSE) - sqrt(found$first_score)), 0.3)
+})
+
 test_that("sets, distances, extensions and partners have their own pairs", {
   local_small_search()
   has <- function(set) tested$index1 %in% set | tested$index2 %in% set
