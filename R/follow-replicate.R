@@ -98,7 +98,7 @@ replicate_interactions <- function(x, result, method = NULL, ..., model = NULL,
     chosen <- method_for(outcome, method, result)
     rows <- which(phenotypes == which & matched$testable)
     indices <- sort_members(matched$indices[rows, , drop = FALSE])
-    found <- fit_tuples(x, indices, outcome, chosen, settings, tick)
+    found <- reported_fits(x, indices, outcome, chosen, settings, tick)
     found <- found[intersect(names(replication_fit), names(found))]
     fits[rows, names(found)] <- found
     fits$same_scale[rows] <- is_same_scale(result, chosen, outcome)

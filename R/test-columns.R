@@ -20,7 +20,7 @@ test_tuples <- function(x, tuples, indices, model, tests, settings, progress, me
     own <- ascending[rows, , drop = FALSE]
     method <- method_of(outcome)
     tick <- local_progress((2 + !is.null(more)) * length(rows), progress, doing = "Testing")
-    fits <- fit_tuples(x, own, outcome, method, settings, tick)
+    fits <- reported_fits(x, own, outcome, method, settings, tick)
     shown <- c("statistic", "df", "df2", test_fact(method, "effect"), "beta", "se")
     columns <- c(
       fits[intersect(shown, names(fits))], p_columns(fits), list(p_bonferroni = fits$log_p),

@@ -86,3 +86,25 @@ independent_loci <- function(x, snps) {
   by_chance <- count * (count - 1) / (length(samples) - 1)
   count^2 / max(1, count, sum(crossprod(copies)^2) - by_chance)
 }
+
+# fit_tuples(), for a table. A classic `se` that ignores the relatives which the model allows for is
+# too small, and so would a pooled one be. It is widened by the classic test's own inflation.
+reported_fits <- function(x, indices, outcome, method, settings, tick) {
+  fits <- fit_tuples(x, indices, outcome, method, settings, tick)
+  if (is.null(fits[["se"]]) || outcome$classic || is_generalised(outcome) || ncol(indices) == 1) {
+    return(fits)
+  }
+  null <- tested_null(x, outcome, method, ncol(indices), settings)
+  snps <- which(!is_exposure(x$snps))
+  ratio <- max(1, null$ratio)
+  if ((ratio > 1 || !is.null(null$heritability)) && length(snps) >= fewest_loci) {
+    ratio <- remembered(outcome, paste("classic ratio", method, ncol(indices)), {
+      drawn <- unlinked_tuples(x, snps, ncol(indices))
+      classic <- fit_tuples(x, drawn, outcome, method, settings, only = "classic")
+      squares <- (classic$beta / classic$se)^2
+      found <- mean_chisq(rbind(is.finite(squares), squares))
+      if (isTRUE(log(found$ratio) > 2 * found$se)) found$ratio else ratio
+    })
+  }
+  replace(fits, "se", list(fits$se * sqrt(ratio)))
+}

@@ -29,7 +29,8 @@
 #' # The classic tests
 #'
 #' `statistic`, `beta`, `se` and `p_classic` are the textbook's, with the model's covariates and a
-#' baseline for each stratum. With `classic = TRUE`, `p_value` is too.
+#' baseline for each stratum. With `classic = TRUE`, `p_value` is too. Where the model allows for
+#' relatives and these fits can't, `se` alone is widened, by their inflation at unlinked tuples.
 #'
 #' `"boost"` compares likelihoods, and for a pair is `plink --fast-epistasis boost` (Wan et al.
 #' 2010). `"anova"` is the F test of the same terms, as by [anova()] of two [lm()] fits.

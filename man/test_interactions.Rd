@@ -83,7 +83,8 @@ cases as 1 and controls as 0, with \code{trait = "quantitative"} and \code{trans
 
 \section{The classic tests}{
 \code{statistic}, \code{beta}, \code{se} and \code{p_classic} are the textbook's, with the model's covariates and a
-baseline for each stratum. With \code{classic = TRUE}, \code{p_value} is too.
+baseline for each stratum. With \code{classic = TRUE}, \code{p_value} is too. Where the model allows for
+relatives and these fits can't, \code{se} alone is widened, by their inflation at unlinked tuples.
 
 \code{"boost"} compares likelihoods, and for a pair is \verb{plink --fast-epistasis boost} (Wan et al.
 2010). \code{"anova"} is the F test of the same terms, as by \code{\link[=anova]{anova()}} of two \code{\link[=lm]{lm()}} fits.

@@ -119,3 +119,18 @@ test_that("a cohort tests another's list under its own ids and alleles, and may 
   pooled <- read_table(output_of("meta", tables))$table
   expect_identical(paste(pooled$snp1, pooled$n, pooled$direction)[1], "rs1 400 ++")
 })
+
+test_that("pooled intervals and heterogeneity hold among twins", {
+  set.seed(1)
+  map <- data.frame(chr = rep(1:20, each = 10), pos = 1:200 * 1e6, allele1 = "A", allele2 = "G")
+  pairs <- as.matrix(expand.grid(1:30 * 3, 100 + 1:30 * 3))
+  cohort <- function() {
+    copies <- matrix(stats::rbinom(250 * 200, 2, 0.4), 250)
+    trait <- rep(scale(copies %*% stats::rnorm(200)), 2) + stats::rnorm(500, sd = 0.5)
+    x <- as_genotypes(rbind(copies, copies), phenotype = trait, map = map)
+    annotate_interactions(x, test_interactions(x, pairs, "linear", progress = FALSE))
+  }
+  pooled <- hushed(meta_analyse(list(cohort(), cohort())))
+  expect_equal(stats::sd(pooled$beta / pooled$se), 1, tolerance = 0.1)
+  expect_lt(mean(pooled$p_heterogeneity < 0.05), 0.08)
+})
