@@ -47,7 +47,7 @@ open_dosages <- function(files, snps, samples, kept, fill_calls) {
     view
   }
   # Files that stay on disk are not read whole.
-  checked(as.integer(unique(ceiling(count[1] * 1:256 / 256))))
+  checked(as.integer(unique(ceiling(count[1] * (1:256 / 256)))))
   function(rows, into, at) {
     .Call(C_place_calls, into, at, .Call(C_copy_rows, checked(rows), length(kept)))
   }

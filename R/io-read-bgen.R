@@ -71,7 +71,7 @@ read_bgen_input <- function(files, samples, kept, job) {
   }
   # A few SNPs from all along X show who has one.
   on_x <- which(chromosome_property(snps$table$chr, job$species, "type") == "X" & lines$V5 == 2)
-  on_x <- on_x[unique(ceiling(length(on_x) * 1:32 / 32))]
+  on_x <- on_x[unique(ceiling(length(on_x) * (1:32 / 32)))]
   lines <- lines[c("offset", "rest")]
   decode <- function(rows, into, at, of_ploidy = FALSE) {
     .Call(C_bgen_calls, files$calls, list(

@@ -96,3 +96,9 @@ refuse_cells <- function(source, text, ids, rows) {
     )
   }
 }
+
+# The arguments that an outcome's `covariates` came from, for a message.
+covariate_arguments <- function(outcome) {
+  counts <- lengths(outcome[c("covariates", "condition")])
+  c("covariates", "condition")[c(counts[1] > counts[2], counts[2] > 0)]
+}

@@ -14,7 +14,7 @@ draw_gene_pairs <- function(x, top) {
   if (!is.null(trait_panels(x))) labels <- paste0(id_labels(x$trait[best]), ": ", labels)
   points <- data.frame(height = -own_log10_p(x)[best], place = factor(-seq_along(best)))
   search <- attr(x, "search")
-  tests <- length(search$samples) * search$ranked
+  tests <- as.double(length(search$samples)) * search$ranked
   ggplot2::ggplot(points, ggplot2::aes(.data$height, .data$place)) +
     ggplot2::geom_col(fill = plot_colours[["blue"]], width = 0.75) +
     (if (isTRUE(tests > 0)) {

@@ -43,12 +43,12 @@ usual_distance <- function(x, score) {
 
 check_unadjusted <- function(outcome) {
   given <- c(
-    strata = outcome$stratum_count > 1, covariates = !is.null(outcome$covariates),
-    kinship = !is.null(outcome$kinship)
+    if (outcome$stratum_count > 1) "strata", covariate_arguments(outcome),
+    if (!is.null(outcome$kinship)) "kinship"
   )
-  if (any(given)) {
+  if (length(given) > 0) {
     abort(
-      "The case-only test can't take ", paste0("`", names(given)[given], "`", collapse = " or "),
+      "The case-only test can't take ", paste0("`", given, "`", collapse = " or "),
       ". Test each group of samples by itself, or use \"logistic\", which can."
     )
   }

@@ -138,7 +138,8 @@ report_left_out <- function(model, snps = 0) {
   samples <- length(model$study$ids) - about$samples
   lacking <- c(
     "phenotype", if (!is.null(about$strata)) "stratum",
-    if (!is.null(c(about$covariates, about$condition))) "value of a covariate",
+    if (!is.null(about$covariates)) "value of a covariate",
+    if (!is.null(about$condition)) "call at a SNP of `condition`",
     if (!is.null(about$kinship)) "kinship"
   )
   parts <- c(

@@ -25,6 +25,7 @@ find_score <- function(name, trait = "BINARY") {
 # linear only for a kinship's sake.
 checked_score <- function(score, usual, outcome, order, p) {
   needs_test <- outcome$family == "logistic" && !is.null(outcome$covariates)
+  given <- covariate_arguments(outcome)
   if (is.null(score)) score <- if (needs_test) usual_test(outcome) else usual
   score <- check_choice(score, score_names())
   if (are_related_cases(outcome) && in_family(outcome, score) != score) {
@@ -44,7 +45,7 @@ checked_score <- function(score, usual, outcome, order, p) {
     most <- c("pairs only", "pairs and triples", paste("orders up to", 4:8))
     abort_limit(
       asked, "is for ", most[row$highest_order - 1], ". Search with `score = \"gain\"`",
-      if (needs_test) " and no `covariates`",
+      if (needs_test) paste0(" and no `", given, "`"),
       if (nzchar(row$test) && order <= 4 && needs_controls(row$test)) {
         c(", and pass the result to `test_interactions(method = \"", row$test, "\")`")
       }, "."
@@ -52,8 +53,9 @@ checked_score <- function(score, usual, outcome, order, p) {
   }
   if (needs_test && !nzchar(row$test)) {
     abort(
-      "Mutual information of cases and controls can't take `covariates`. Pass groups, such as sex ",
-      "or `cut(age, 3)`, as `strata`, with `covariates = FALSE`. Or search pairs or triples with ",
+      "Mutual information of cases and controls can't take `", given[1], "`. Pass groups, such as ",
+      c(covariates = "sex or `cut(age, 3)`", condition = "a SNP's genotypes")[[given[1]]],
+      ", as `strata`, with `", given[1], " = FALSE`. Or search pairs or triples with ",
       "`score = \"", usual_test(outcome), "\"`."
     )
   }

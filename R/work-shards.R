@@ -44,7 +44,16 @@ plan_search <- function(x, order = 2, candidates = NULL, top = 100, ..., shards,
     x, order, candidates, if (is.null(p) || !missing(top)) top, snps, score, min_distance,
     permutations, with, p, given, cpu_settings(threads, progress)
   )
-  new_plan(question, shards, planning_settings(0, threads, progress))
+  with_calls_once(new_plan(question, shards, planning_settings(0, threads, progress)))
+}
+
+# A large study's own kinship is its genotypes, which would be saved twice. checked_plan() puts
+# them back.
+with_calls_once <- function(plan) {
+  if (identical(plan$question$model$inputs$kinship$genotypes, plan$question$x)) {
+    plan$question$model$inputs$kinship$genotypes <- NULL
+  }
+  plan
 }
 
 # The machine that plans may lack the workers' GPUs and kernels.
@@ -79,6 +88,9 @@ checked_plan <- function(plan) {
   }
   plan <- upgrade(plan)
   plan$question$x <- genotypes_of(plan$question$x)
+  if (identical(names(plan$question$model$inputs$kinship), "known")) {
+    plan$question$model$inputs$kinship$genotypes <- plan$question$x
+  }
   plan
 }
 

@@ -23,8 +23,6 @@ static inline bool text_is(Text text, const char *string) {
 // line.
 static inline bool is_blank(char letter) { return (unsigned char)letter <= ' '; }
 
-static inline bool is_line_end(int letter) { return letter == '\n' || letter == '\r'; }
-
 // The first LF or CR, or the end of the text.
 static inline const char *find_line_end(Text text) {
   // In windows, so that a file with no LF isn't searched to its end for every line.

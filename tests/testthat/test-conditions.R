@@ -34,3 +34,12 @@ test_that("all.equal() ignores where a search ran, and for how long", {
   expect_true(all.equal(found, other))
   expect_type(all.equal(found, search_interactions(x, score = "gain")), "character")
 })
+
+test_that("an error about `condition` names it, and not `covariates`", {
+  x <- seeded(simulate_genotypes(10, 100))
+  search <- function(...) hushed(search_interactions(x, ..., condition = 3, progress = FALSE))
+  expect_error(search(score = "case-only"), "can't take `condition`[.]")
+  expect_error(search(score = "case-only", covariates = 1:100), "`covariates` or `condition`")
+  expect_error(search(score = "gain"), "can't take `condition`.*`condition = FALSE`")
+  expect_error(search(order = 4, score = "boost"), "and no `condition`,")
+})

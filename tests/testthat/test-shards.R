@@ -125,3 +125,14 @@ test_that("work on many samples goes on in the order of SNPs that it began in", 
   expect_error(merge_shards(plan, list(own, shards[[2]])), "don't cover the whole search")
   expect_error(merge_shards(plan, list(shards[[2]], own)), "don't cover the whole search")
 })
+
+test_that("a plan with a large study's own kinship holds its calls once", {
+  large <- seeded(simulate_genotypes(400, 3004, means = diag(3)))
+  asked <- list(large, snps = 1:20, kinship = TRUE, top = 3, progress = FALSE)
+  plan <- hushed(do.call(plan_search, c(asked, shards = 1)))
+  saved <- serialize(plan, NULL)
+  expect_length(grepRaw(c(large$calls[, 7]), saved, fixed = TRUE, all = TRUE), 1)
+  plan <- unserialize(saved)
+  merged <- hushed(merge_shards(plan, run_shard(plan, 1, progress = FALSE), progress = FALSE))
+  expect_equal(merged$g, hushed(do.call(search_interactions, asked))$g)
+})
