@@ -127,27 +127,19 @@ merge_gene_pairs <- function(part, other) {
 }
 
 screen_gene_run <- function(scan, places, tick) {
-  rows <- scan$piece[places[1]]:scan$piece[max(places)]
-  columns <- rows[1]:length(scan$gene)
-  across <- function(values) rep(values[columns], each = length(rows))
-  counted <- scan$chromosome[rows] != across(scan$chromosome) & scan$gene[rows] < across(scan$gene)
-  by_genes <- function(of_pieces) {
-    if (length(scan$gene) == length(scan$of_gene)) of_pieces * counted else
-      t(rowsum(t(rowsum(of_pieces * counted, scan$gene[rows])), scan$gene[columns]))
-  }
-  moment <- function(k) tcrossprod(scan$traces[rows, k], scan$traces[columns, k])
-  sums <- sum_by_sets(scan$pairs, scan$piece, places, places[1]:length(scan$snps), tick)
-  excess <- by_genes(sums / scan$null$ratio - moment(1))
-  squares <- by_genes(moment(2))
+  pieces <- scan$piece[places[1]]:length(scan$gene)
   # Past one standard deviation, a normal tail is lighter still.
   bar <- stats::qnorm(scan$level, lower.tail = FALSE) - gene_margin
-  at <- which(if (bar > 1.5) excess > bar * sqrt(2 * squares) else squares > 0)
-  bound <- rough_gene_tail(excess[at], squares[at], by_genes(moment(3))[at])
-  is_kept <- bound <= log(scan$level)
-  pair <- arrayInd(at[is_kept], dim(excess)) + scan$gene[rows[1]] - 1L
-  list(tested = as.double(sum(squares > 0)), pairs = list(
-    first = pair[, 1], second = pair[, 2], excess = excess[at[is_kept]], bound = bound[is_kept]
+  found <- .Call(C_screen_set_pairs, list(
+    sums = sum_by_sets(scan$pairs, scan$piece, places, places[1]:length(scan$snps), tick),
+    traces = scan$traces[pieces, ], genes = scan$gene[pieces],
+    chromosomes = scan$chromosome[pieces], ratio = scan$null$ratio,
+    bar = if (bar > 1.5) bar else -Inf
   ))
+  found$bound <- rough_gene_tail(found$excess, found$squares, found$cubes)
+  kept <- which(found$bound <= log(scan$level))
+  pairs <- lapply(found[c("first", "second", "excess", "bound")], `[`, kept)
+  list(tested = found$tested, pairs = pairs)
 }
 
 # Tests the `pairs` in the order of their bounds, until none that is left could be listed.

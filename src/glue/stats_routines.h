@@ -13,6 +13,8 @@ SEXP spread_tuples(SEXP snps, SEXP order, SEXP count, SEXP run_starts, SEXP run_
 SEXP exact_tests(SEXP tables, SEXP strata, SEXP effort, SEXP settings);
 // `pair` is from sum_over_samples(). Gives the SetPairSums of each run of samples.
 SEXP set_pair_sums(SEXP calls, SEXP samples, SEXP pair, SEXP threads);
+// `given` is from screen_gene_run(). Gives the pairs of genes over its `bar`, in standard errors.
+SEXP screen_set_pairs(SEXP given);
 
 #define STATS_ROUTINES(ROUTINE)                                                                    \
   ROUTINE(tabulate_tuples, 6)                                                                      \
@@ -20,6 +22,7 @@ SEXP set_pair_sums(SEXP calls, SEXP samples, SEXP pair, SEXP threads);
   ROUTINE(boost_pairs, 2)                                                                          \
   ROUTINE(correlate_pairs, 1)                                                                      \
   ROUTINE(spread_tuples, 6)                                                                        \
+  ROUTINE(screen_set_pairs, 1)                                                                     \
   ROUTINE(set_pair_sums, 4)                                                                        \
   ROUTINE(exact_tests, 4)
 
