@@ -27,7 +27,9 @@ tuple_information <- function(x, indices, outcome, settings, with_gain = TRUE) {
 without_each <- function(tables, order, classes = 1) {
   row <- seq_len(nrow(tables)) - 1
   lapply(classes * 3^(seq_len(order) - 1), function(stride) {
-    rowsum(tables, row %/% (3 * stride) * stride + row %% stride)
+    first <- which(row %/% stride %% 3 == 0)
+    of_copies <- function(copies) tables[first + copies * stride, , drop = FALSE]
+    of_copies(0) + of_copies(1) + of_copies(2)
   })
 }
 
@@ -51,13 +53,13 @@ trait_gains <- function(x, indices, values, settings) {
   totals <- sums[3^order + cells, , drop = FALSE]
   squares <- sums[nrow(sums), ]
   fit <- function(counts, totals) {
-    list(rss = squares - colSums(totals^2 / pmax(counts, 1)), terms = colSums(counts > 0))
+    list(rss = squares - colSums(totals^2 / pmax.int(counts, 1)), terms = colSums(counts > 0))
   }
   whole <- fit(counts, totals)
   parts <- Map(fit, without_each(counts, order), without_each(totals, order))
   ratios <- lapply(parts, function(part) {
     weight <- colSums(counts) - (whole$terms + part$terms) / 2 - 1
-    pmax(0, weight) * log(pmax(1, part$rss / pmax(whole$rss, 1e-12 * squares)))
+    pmax.int(0, weight) * log(pmax.int(1, part$rss / pmax.int(whole$rss, 1e-12 * squares)))
   })
   do.call(pmin, ratios)
 }

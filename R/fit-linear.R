@@ -55,7 +55,7 @@ test_trait <- function(x, indices, trait, method, threads, tick = NULL, every_te
 # The parts of a LinearModel in src/stats/least_squares.h.
 trait_design <- function(trait) {
   if (is.null(trait$precision)) {
-    rows <- rbind(1, if (ncol(trait$basis) > 0) t(trait$basis), trait$response)
+    rows <- t(cbind(1, trait$basis, trait$response))
     stratum <- trait$stratum
     if (!all(trait$used)) {
       rows <- spread_columns(rows, trait$used)

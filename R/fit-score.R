@@ -10,7 +10,8 @@ bending <- 5 # samples times two main effects' variances, from which the scale m
 # terms, with a row for each sample used. If it has `by_cell`, with a row for each cell, the terms
 # are the products of its columns with those, which must treat all the members alike. If it is
 # a list, its `beside` has a row for each tuple of SNPs whose allele counts are the terms; a member
-# stands for none. Tuples that many traits test may have a `store` for what those share.
+# stands for none. Tuples that many traits test may have a `store` for what those share, and a
+# `null` may have one for what a search's calls share.
 score_tuples <- function(x, indices, null, method, threads, tick = function(n) NULL, extra = NULL) {
   store <- attr(indices, "store")
   indices <- latest_of(store, "turns", null$used, commonest_first(x, indices, null$used, threads))
@@ -24,7 +25,7 @@ score_tuples <- function(x, indices, null, method, threads, tick = function(n) N
   }
   rows <- which(can_bend(x, indices, null, threads))
   if (is.list(extra)) terms$beside <- terms$beside[rows, , drop = FALSE]
-  rescaled <- c(null$rescaled, null[c("used", "base")])
+  rescaled <- c(null$rescaled, null[c("used", "base")], store = null$store, is_rescaled = TRUE)
   other <- score_on_scale(x, indices[rows, , drop = FALSE], rescaled, method, terms, threads)
   other <- with_tails(other, pmax(1, rep_len(null$ratio, nrow(indices))[rows]))
   larger <- which(other$log_p > tests$log_p[rows])
@@ -86,8 +87,10 @@ nuisance_terms <- function(x, indices, null, method, threads, extra = NULL) {
     terms$loadings <- covariate_loadings(x, terms$snps, null, method, threads)
   }
   if (!is_association(method)) {
-    terms$genome <- genome_map(x, Inf)
-    terms$genome$place <- order(terms$genome$index)
+    terms$genome <- latest_of(null$store, "genome", x$snps, {
+      genome <- genome_map(x, Inf)
+      c(genome, list(place = order(genome$index)))
+    })
   }
   terms
 }
@@ -144,7 +147,10 @@ scored_samples <- function(null, method, threads) {
 
 # A column for each tuple, of the fields of a ScoreResult (src/stats/score_test.h).
 score_on_scale <- function(x, indices, null, method, terms, threads, tick = NULL, tail = TRUE) {
-  samples <- scored_samples(null, method, threads)
+  delayedAssign("samples", latest_of(
+    null$store, paste("samples", isTRUE(null$is_rescaled)),
+    list(null[c("used", "base", "eta", "errors")], method), scored_samples(null, method, threads)
+  ))
   if (nrow(indices) == 0 || length(samples$used) == 0) {
     return(matrix(0, 4, nrow(indices)))
   }
@@ -163,11 +169,11 @@ score_on_scale <- function(x, indices, null, method, terms, threads, tick = NULL
 with_tails <- function(results, ratio) {
   df <- replace(as.integer(results[1, ]), results[1, ] < 1, NA)
   chisq <- replace(results[2, ], is.na(df), NA) / ratio
-  deviance <- pmax(results[3, ], 0) / ratio
+  deviance <- pmax.int(results[3, ], 0) / ratio
   log_tail <- function(statistic) stats::pchisq(statistic, df, lower.tail = FALSE, log.p = TRUE)
   log_mills <- function(square) square / 2 + stats::pnorm(-sqrt(square), log.p = TRUE)
-  log_p <- pmin(0, log_tail(deviance) + log_mills(results[4, ] / ratio) - log_mills(deviance))
+  log_p <- pmin.int(0, log_tail(deviance) + log_mills(results[4, ] / ratio) - log_mills(deviance))
   plain <- which(is.na(log_p) | df > 4)
-  log_p[plain] <- pmax(log_p, log_tail(chisq), na.rm = TRUE)[plain]
+  log_p[plain] <- pmax.int(log_p, log_tail(chisq), na.rm = TRUE)[plain]
   list(df = df, chisq = chisq, log_p = log_p)
 }

@@ -35,15 +35,16 @@ tuple_tests <- local({
   )
 })
 
-test_fact <- function(method, fact) tuple_tests[[fact]][match(method, rownames(tuple_tests))]
-interaction_methods <- rownames(tuple_tests)[!endsWith(tuple_tests$terms, "association")]
+every_method <- rownames(tuple_tests)
+test_fact <- function(method, fact) .subset2(tuple_tests, fact)[match(method, every_method)]
+interaction_methods <- every_method[!endsWith(tuple_tests$terms, "association")]
 is_product_test <- function(method) test_fact(method, "terms") %in% c("product", "case-only")
 needs_controls <- function(method) !identical(test_fact(method, "terms"), "case-only")
 
 # The test of these `terms` in a family, or else its first.
 test_of <- function(family, terms = NULL) {
   own <- tuple_tests$family %in% family
-  rownames(tuple_tests)[c(which(own & tuple_tests$terms %in% terms), which(own))[1]]
+  every_method[c(which(own & tuple_tests$terms %in% terms), which(own))[1]]
 }
 
 usual_test <- function(outcome) test_of(outcome$family)
@@ -113,6 +114,7 @@ fit_tuples <- function(x, indices, outcome, method, settings, tick = NULL, extra
       null$ratio <- snp_ratios(x, indices, outcome, settings)
     }
     terms <- test_fact(method, "terms")
+    null$store <- outcome$store
     if (terms == "genotypic") null$ratio <- genotypic_ratios(x, indices, outcome, null, settings)
     scored <- score_tuples(x, indices, null, terms, settings$threads, step_tick, extra)
     fits$df <- as.integer(replace(scored$df, is.na(scored$log_p), NA))

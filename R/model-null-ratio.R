@@ -7,16 +7,19 @@ fewest_loci <- 15 # among fewer, one true interaction would look like inflation
 ratio_calls <- 4e9 # the most tuples times samples that measure it
 
 # It is 1 where the study can't tell it from 1, and only a mixed model can make it less. The
-# screen serves several methods, so it is kept with the `outcome`.
+# screen serves several methods, so it is kept with the `outcome`, whose `store`, if it has one,
+# keeps what a search's traits share.
 measured_ratio <- function(x, null, method, order, settings, outcome) {
   # Where errors have long tails, a few samples make an interaction's, whatever the others' ratio.
   can_fall <- !is.null(null$heritability) && (is_association(method) || mean(null$errors^4) < 5)
   snps <- which(!is_exposure(x$snps))
+  shared <- function(what, value) latest_of(outcome$store, what, x, value)
   stands_out <- function(found, z) {
     isTRUE((if (can_fall) abs(log(found$ratio)) else log(found$ratio)) > z * found$se)
   }
   measure <- function(count, as = method, keller = FALSE) {
-    tuples <- unlinked_tuples(x, snps, order, floor(min(count, choose(length(snps), order))))
+    count <- floor(min(count, choose(length(snps), order)))
+    tuples <- shared(paste("tuples", order, count), unlinked_tuples(x, snps, order, count))
     terms <- no_nuisance(null, as)
     if (keller) terms <- nuisance_terms(x, tuples, null, as, settings$threads)
     terms$genome <- list()
@@ -34,15 +37,15 @@ measured_ratio <- function(x, null, method, order, settings, outcome) {
   if (length(snps) < fewest_loci || !(can_fall || stands_out(screen(), 2))) {
     return(1)
   }
-  loci <- effective_snps(x, snps)
+  loci <- shared("loci", effective_snps(x, snps))
   if (loci < fewest_loci) {
     return(1)
   }
   found <- measure(most)
   # Tuples of linked SNPs repeat each other, and those of one SNP share its samples' squared errors.
   distinct <- choose(loci, if (is_association(method)) 1 else order)
-  shared <- 3 * order^2 / (loci * length(null$used))
-  found$se <- sqrt(found$se^2 * max(1, found$count / distinct) + shared)
+  by_errors <- 3 * order^2 / loci / length(null$used)
+  found$se <- sqrt(found$se^2 * max(1, found$count / distinct) + by_errors)
   if (ncol(null$base) > 1 && stands_out(found, 3)) {
     # Keller's terms are slow to fit, but a few tuples with and without them show what they remove.
     few <- ratio_screen / 2

@@ -91,8 +91,9 @@ new_search_result <- function(plan, piece, seconds, settings, progress) {
   # The tests that are left use no GPU.
   testing <- cpu_settings(settings$threads, progress)
   draw <- inflation_drawer(question)
+  store <- new.env(parent = emptyenv()) # see score_tuples()
   parts <- lapply(seq_len(trait_count(question)), function(trait) {
-    outcome <- model_outcome(question$model, question$traits[[trait]]$which)
+    outcome <- c(model_outcome(question$model, question$traits[[trait]]$which), store = store)
     size <- plan$sizes[[trait]]
     inflation <- search_inflation(question, outcome, size$tuples, draw, settings)
     stage <- list(hits = piece$hits[[trait]])

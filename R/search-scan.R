@@ -27,8 +27,9 @@ with_stages <- function(question, outcome) {
 with_scans <- function(question, settings) {
   takes_strata <- question$scale == "BINARY" && question_score(question)$takes_strata
   question$strata <- if (takes_strata) max(1, question$model$about$strata) else 1
+  store <- new.env(parent = emptyenv()) # see measured_ratio()
   question$traits <- lapply(question$traits, function(trait) {
-    outcome <- model_outcome(question$model, trait$which, settings)
+    outcome <- c(model_outcome(question$model, trait$which, settings), store = store)
     spread <- function(values) replace(NA_real_ * outcome$groups, !is.na(outcome$groups), values)
     trait$groups <- outcome$groups
     trait$values <- outcome$prepared$values

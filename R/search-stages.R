@@ -3,6 +3,9 @@
 kept_per_row <- 20
 least_kept <- c(3000, 20000) # in a small search, and in a large one, which is dearer to repeat
 least_refitted <- 300
+# A step is half as deep again. A round waits for its slowest refit, so it takes up to this many, if
+# the margin so far shows that they are needed.
+steps_a_round <- 3
 # On the scale of a normal deviate, the margin is this many times as far over the refits' median
 # stray from the scan as the largest was, and a little more. Many refits have shown their tail.
 margin_factor <- function(refits) min(1.5, 1 + 6 / sqrt(refits))
@@ -66,7 +69,7 @@ refit_hits <- function(question, hits, outcome, ranked, tested, settings, progre
   of_dosages <- scans_dosages(question)
   settled <- settle_lists(
     sqrt(hits$score), lists, refit, question$top, deviate(c(question$p, 1)[1]),
-    deviate(0.05 / max(1, ranked)), nrow(question$x) * if (of_dosages) dosage_refit_cost else 1,
+    deviate(0.05 / max(1, ranked)), nrow(question$x$samples) * if (of_dosages) dosage_refit_cost else 1,
     if (of_dosages) least_dosage_margin else -Inf
   )
   hits$first_score <- hits$score
@@ -94,18 +97,27 @@ settle_lists <- function(scanned, lists, refit, top, floor, significant, samples
   rows <- if (floor > 0) min(top, sum(scanned >= floor, na.rm = TRUE)) else top
   first <- ceiling(max(2 * rows, least_refitted / length(sizes)))
   depths <- integer(length(sizes))
+  patience <- patient_refits(rows * length(sizes), samples)
   is_open <- rep(TRUE, length(sizes))
+  last <- margin <- NA
+  is_open_at <- function(depths) (scanned[starts + depths] + margin > last) %in% TRUE
   while (any(is_open & depths < sizes)) {
-    deeper <- ifelse(is_open, pmin(sizes, pmax(first, ceiling(1.5 * depths))), depths)
+    deeper <- depths
+    for (step in seq_len(steps_a_round)) {
+      deeper[is_open] <- pmin.int(sizes, pmax.int(first, ceiling(1.5 * deeper)))[is_open]
+      if (sum(deeper) > patience) break
+      is_open <- is_open & is_open_at(deeper)
+    }
     new <- which(places > depths[lists] & places <= deeper[lists])
     found[new] <- refit(new)
     depths <- deeper
     best_first <- found[order(lists, -found, method = "radix")]
     last <- pmax(floor, best_first[ifelse(sizes >= top, starts + top, NA_real_)], na.rm = TRUE)
-    if (sum(depths) > patient_refits(rows * length(sizes), samples)) last <- pmax(last, significant)
+    if (sum(depths) > patience) last <- pmax(last, significant)
     # The best hits stray further, and say nothing of tuples near the bar.
     strays <- (found - scanned)[2 * places > depths[lists] | scanned < last[lists]]
-    is_open <- (scanned[starts + depths] + max(least, stray_margin(strays)) > last) %in% TRUE
+    margin <- max(least, stray_margin(strays))
+    is_open <- is_open_at(depths)
   }
   list(is_refitted = places <= depths[lists], is_open = is_open)
 }

@@ -160,14 +160,16 @@ static void sum_tuple(void *work, const uint32_t *tuple, double *sums) {
   const size_t cells = cells_of_order(own->order);
   memset(sums, 0, (2 * cells + 1) * sizeof *sums);
   find_cells(&own->genotypes, tuple, own->order, own->cell_of);
+  double squares = 0;
   for (uint32_t sample = 0; sample < own->genotypes.samples; sample++) {
     const size_t cell = own->cell_of[sample];
     const double value = own->values[sample];
     if (cell == cells || isnan(value)) continue;
     sums[cell] += 1;
     sums[cells + cell] += value;
-    sums[2 * cells] += value * value;
+    squares += value * value;
   }
+  sums[2 * cells] = squares;
 }
 
 SEXP sum_trait_cells(SEXP calls, SEXP tuples, SEXP values, SEXP threads) {

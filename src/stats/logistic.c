@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/pages.h"
 #include "stats/cross_products.h"
 
 enum { MAX_STEPS = 200 };
@@ -16,10 +17,12 @@ static const double least_information = 1e-4;
 typedef struct {
   uint32_t cell, stratum, controls, cases;
   size_t first_block;
+  double offset; // what the covariates add to the log odds of its mean risk
 } Run;
 
 struct LogisticWork {
   const LogisticModel *model;
+  const LogisticKernel *kernel; // NULL to take each run's samples as alike
   uint32_t width, run_count;
   Run *runs;
   uint32_t *table, *next_slot;
@@ -63,7 +66,9 @@ LogisticWork *reserve_logistic(const LogisticModel *model, Workspace *space) {
     work.table = reserve(space, 2 * runs, sizeof(uint32_t));
     work.next_slot = reserve(space, runs, sizeof(uint32_t));
     work.cell_of = reserve(space, samples + 3, sizeof(uint16_t));
-    work.blocks = reserve(space, (samples + runs * lanes) * (width + 1), sizeof(double));
+    const size_t values = (samples + runs * lanes) * (width + 1);
+    work.blocks = reserve(space, values, sizeof(double));
+    if (placed) prefer_huge_pages(work.blocks, values * sizeof(double));
     work.sums.weighted = reserve(space, width, sizeof(double));
     work.sums.gradients = reserve(space, width * lanes, sizeof(double));
     work.sums.products = reserve(space, width * width * lanes, sizeof(double));
@@ -85,7 +90,7 @@ static void list_runs(LogisticWork *work, const uint32_t *table) {
     for (uint32_t cell = 0; cell < cells; cell++) {
       const uint32_t *counts = table + (size_t)2 * cell;
       if (counts[0] + counts[1] > 0)
-        work->runs[work->run_count++] = (Run){cell, stratum, counts[0], counts[1], 0};
+        work->runs[work->run_count++] = (Run){cell, stratum, counts[0], counts[1], 0, 0};
     }
   }
   memset(work->effects, 0, sizeof work->effects);
@@ -133,21 +138,25 @@ static void arrange_samples(LogisticWork *work, const uint32_t *tuple, uint32_t 
   }
 }
 
-static void sum_run(LogisticWork *work, const Run *run) {
-  const LogisticKernel *kernel = work->model->kernel;
+static void sum_run(LogisticWork *work, Run *run) {
+  const LogisticKernel *kernel = work->kernel;
   const double intercept = work->baselines[run->stratum] + work->effects[run->cell];
   if (kernel) {
     const double *blocks = work->blocks + run->first_block * kernel->lanes * (work->width + 1);
     kernel->add_run(
         &(SampleRun){blocks, blocks_in(run, kernel->lanes), work->width, work->slopes, intercept},
         &work->sums);
+    const double cases = run->cases - work->sums.residual;
+    const double controls = run->controls + work->sums.residual;
+    if (cases > 0 && controls > 0) run->offset = log(cases) - log(controls) - intercept;
     return;
   }
-  const double size = run->controls + run->cases, odds = exp(-fabs(intercept));
-  const double smaller = odds / (1 + odds), unlikely = intercept < 0 ? run->cases : run->controls;
-  work->sums.deviance = 2 * (size * log1p(odds) + unlikely * fabs(intercept));
+  const double log_odds = intercept + run->offset;
+  const double size = run->controls + run->cases, odds = exp(-fabs(log_odds));
+  const double smaller = odds / (1 + odds), unlikely = log_odds < 0 ? run->cases : run->controls;
+  work->sums.deviance = 2 * (size * log1p(odds) + unlikely * fabs(log_odds));
   work->sums.weight = size * smaller * (1 - smaller);
-  work->sums.residual = (intercept < 0 ? 1 : -1) * (unlikely - size * smaller);
+  work->sums.residual = (log_odds < 0 ? 1 : -1) * (unlikely - size * smaller);
 }
 
 static double sum_vector(const double *vectors, size_t index, uint32_t lanes) {
@@ -159,12 +168,13 @@ static double sum_vector(const double *vectors, size_t index, uint32_t lanes) {
 // Fills in the rows of the strata and covariates, and returns the deviance.
 static double sum_nuisance(LogisticWork *work) {
   const LogisticModel *model = work->model;
-  const uint32_t strata = model->strata, count = model->covariate_count, nuisance = strata + count;
-  const uint32_t lanes = model->kernel ? model->kernel->lanes : 0;
+  const uint32_t strata = model->strata, nuisance = strata + model->covariate_count;
+  const uint32_t count = work->kernel ? model->covariate_count : 0;
+  const uint32_t lanes = work->kernel ? work->kernel->lanes : 0;
   const size_t width = work->width;
   const CrossProducts *information = &work->information;
   const uint32_t gradient = information->size - 1;
-  if (model->kernel) {
+  if (work->kernel) {
     memset(work->sums.gradients, 0, width * lanes * sizeof(double));
     memset(work->sums.products, 0, width * width * lanes * sizeof(double));
   }
@@ -172,7 +182,7 @@ static double sum_nuisance(LogisticWork *work) {
   memset(work->residuals, 0, sizeof work->residuals);
   memset(work->by_cell, 0, (size_t)model->terms.cells * nuisance * sizeof(double));
   double deviance = 0;
-  for (const Run *run = work->runs; run < work->runs + work->run_count; run++) {
+  for (Run *run = work->runs; run < work->runs + work->run_count; run++) {
     sum_run(work, run);
     double *of_stratum = product_at(information, run->stratum, 0);
     double *of_cell = work->by_cell + (size_t)run->cell * nuisance;
@@ -252,9 +262,8 @@ static void take_step(LogisticWork *work, double share) {
 }
 
 // Goes on from the fit so far. Returns the least deviance, or NaN if the steps don't settle.
-static double minimise(LogisticWork *work, uint32_t terms) {
-  double best = INFINITY, share = 0;
-  work->highest = 0;
+static double take_steps(LogisticWork *work, uint32_t terms) {
+  double best = INFINITY, share = 0, last_gain = 0;
   for (uint32_t steps = 0; steps < MAX_STEPS; steps++) {
     const double deviance = evaluate(work, terms);
     if (!(deviance <= best * (1 + 1e-11) + settled_gain)) {
@@ -268,9 +277,21 @@ static double minimise(LogisticWork *work, uint32_t terms) {
     const double gain = -response_squares(&work->information);
     share = plan_step(work, terms);
     take_step(work, share);
-    if (gain < settled_gain) return deviance - gain;
+    // Gains fall ever faster, so two show what is left. A variance needs the fit itself.
+    const bool is_foreseen = !work->model->additive && gain * gain < settled_gain * last_gain;
+    if (gain < settled_gain || is_foreseen) return deviance - gain;
+    last_gain = fmin(1, gain);
   }
   return NAN;
+}
+
+// Steps on the table cost next to nothing, and leave few to be taken on the samples.
+static double minimise(LogisticWork *work, uint32_t terms) {
+  work->highest = 0;
+  work->kernel = NULL;
+  const double of_table = take_steps(work, terms);
+  work->kernel = work->model->kernel;
+  return work->kernel ? take_steps(work, terms) : of_table;
 }
 
 static void find_basis_of_runs(LogisticWork *work) {
@@ -351,6 +372,8 @@ void fit_without_snps(LogisticWork *work, double *start) {
 LogisticResult fit_logistic_samples(LogisticWork *work, const uint32_t *tuple) {
   const LogisticModel *model = work->model;
   arrange_samples(work, tuple, model->order);
+  for (Run *run = work->runs; run < work->runs + work->run_count; run++)
+    run->offset = work->baselines[run->stratum] - model->start[run->stratum];
   memcpy(work->baselines, model->start, model->strata * sizeof(double));
   memcpy(work->slopes, model->start + model->strata, model->covariate_count * sizeof(double));
   return test_runs(work);

@@ -25,11 +25,14 @@ static Sums cell_total(const ScoreWork *work, uint32_t cell) {
 static bool changes_variance(const ScoreWork *work, const Sums *totals, uint32_t stride,
                              const double bars[2]) {
   double squares[3] = {0}, df[3] = {0};
-  for (uint32_t cell = 0; cell < work->cells; cell++) {
-    const Sums *sums = totals + cell;
-    if (sums->size < 2) continue;
-    squares[cell / stride % 3] += sums->companion - sums->value * sums->value / sums->size;
-    df[cell / stride % 3] += sums->size - 1;
+  for (const Sums *sums = totals; sums < totals + work->cells;) {
+    UNROLLED for (uint32_t copies = 0; copies < 3; copies++) {
+      for (const Sums *end = sums + stride; sums < end; sums++) {
+        if (sums->size < 2) continue;
+        squares[copies] += sums->companion - sums->value * sums->value / sums->size;
+        df[copies] += sums->size - 1;
+      }
+    }
   }
   const double pooled = (squares[0] + squares[1] + squares[2]) / fmax(1, df[0] + df[1] + df[2]);
   double statistic = 0;

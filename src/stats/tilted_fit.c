@@ -17,7 +17,7 @@ void reserve_fit(TiltedFit *fit, size_t rows, size_t cells, size_t features, siz
                              &fit->curvature};
   for (size_t i = 0; i < sizeof by_row / sizeof *by_row; i++)
     *by_row[i] = reserve(space, rows, sizeof(double));
-  double **const by_term[] = {&fit->coefficient, &fit->pivot, &fit->whitened, &fit->step};
+  double **const by_term[] = {&fit->coefficient, &fit->pivot, &fit->whitened, &fit->step, &fit->inverse};
   for (size_t i = 0; i < sizeof by_term / sizeof *by_term; i++)
     *by_term[i] = reserve(space, terms, sizeof(double));
   fit->starts = reserve(space, cells + 1, sizeof *fit->starts);
@@ -131,6 +131,12 @@ static double evaluate_counts(TiltedFit *fit, Block rows, const double *linear) 
   return height;
 }
 
+static double evaluate(TiltedFit *fit, Block rows, const double *linear) {
+  return fit->family == FAMILY_TRAIT   ? evaluate_trait(fit, rows, linear)
+         : fit->family == FAMILY_CASES ? evaluate_cases(fit, rows, linear)
+                                       : evaluate_counts(fit, rows, linear);
+}
+
 void start_fit(TiltedFit *fit) {
   memset(fit->coefficient, 0, fit->most_terms * sizeof *fit->coefficient);
 }
@@ -157,19 +163,31 @@ static void add_products(const TiltedFit *fit, Block rows, const double *values,
   for (; f < features; f++) sums[f] += dot(values, fit->feature[f] + rows.first, rows.count);
 }
 
+// As sum_cell(), for one row and one feature, as in most tests of a small study.
+static double sum_row(TiltedFit *fit, uint32_t free, uint32_t cell) {
+  const size_t row = fit->starts[cell];
+  const double feature = fit->feature[0][row];
+  double linear = 0;
+  for (size_t j = 0; j < free; j++) linear += fit->coefficient[j] * fit->term[j].by_cell[cell];
+  linear *= feature;
+  const double height = evaluate(fit, (Block){row, 1}, &linear);
+  fit->moments[0] = feature * fit->curvature[row] * feature;
+  fit->moments[1] = fit->residual[row] * feature;
+  return height;
+}
+
 // Evaluates a cell's rows, and gives their log likelihood. The `moments` are then the sums of each
 // feature's products with those up to it, and in a last row those with the residuals.
 static double sum_cell(TiltedFit *fit, uint32_t free, uint32_t cell) {
   const size_t features = fit->features, end = fit->starts[cell + 1];
   double height = 0, values[BLOCK_ROWS];
+  if (features == 1 && end == fit->starts[cell] + 1) return sum_row(fit, free, cell);
   memset(fit->moments, 0, (features + 1) * features * sizeof *fit->moments);
   find_slopes(fit, fit->coefficient, free, cell, fit->slopes);
   for (size_t first = fit->starts[cell]; first < end; first += BLOCK_ROWS) {
     const Block rows = block_at(first, end);
     combine_features(fit, fit->slopes, rows, values);
-    height += fit->family == FAMILY_TRAIT   ? evaluate_trait(fit, rows, values)
-              : fit->family == FAMILY_CASES ? evaluate_cases(fit, rows, values)
-                                            : evaluate_counts(fit, rows, values);
+    height += evaluate(fit, rows, values);
     add_products(fit, rows, fit->residual + first, features, fit->moments + features * features);
     for (size_t f = 0; f < features; f++) {
       const double *own = fit->feature[f] + first, *curvature = fit->curvature + first;
@@ -188,7 +206,9 @@ static double sum_cell(TiltedFit *fit, uint32_t free, uint32_t cell) {
 static void whiten(const TiltedFit *fit, double *values, size_t count) {
   for (size_t j = 0; j < count; j++) {
     const double *row = fit->factor + j * fit->most_terms;
-    values[j] = fit->pivot[j] > 0 ? (values[j] - dot(row, values, j)) / row[j] : 0;
+    double rest = values[j];
+    for (size_t k = 0; k < j; k++) rest -= row[k] * values[k];
+    values[j] = rest * fit->inverse[j];
   }
 }
 
@@ -218,6 +238,7 @@ static double factorise(TiltedFit *fit, uint32_t free) {
     const double left = row[j] - dot(row, row, j);
     fit->pivot[j] = left > least_new_share * row[j] + 1e-12 ? left : 0;
     row[j] = sqrt(fit->pivot[j]);
+    fit->inverse[j] = row[j] > 0 ? 1 / row[j] : 0;
   }
   whiten(fit, fit->whitened, terms);
   return height;
@@ -229,7 +250,7 @@ static void find_step(TiltedFit *fit, uint32_t free) {
     double rest = fit->whitened[j];
     for (size_t k = j + 1; k < free; k++)
       rest -= fit->factor[k * fit->most_terms + j] * fit->step[k];
-    fit->step[j] = fit->pivot[j] > 0 ? rest / fit->factor[j * fit->most_terms + j] : 0;
+    fit->step[j] = rest * fit->inverse[j];
   }
 }
 

@@ -42,6 +42,7 @@ typedef struct {
   double *whitened;       // the scores, made independent in turn
 
   size_t most_terms;
+  double *inverse; // of the factor's diagonal, or 0
   double *step, *moments, *slopes;
 } TiltedFit;
 
