@@ -97,7 +97,7 @@ settle_lists <- function(scanned, lists, refit, top, floor, significant, samples
   rows <- if (floor > 0) min(top, sum(scanned >= floor, na.rm = TRUE)) else top
   first <- ceiling(max(2 * rows, least_refitted / length(sizes)))
   depths <- integer(length(sizes))
-  patience <- patient_refits(rows * length(sizes), samples)
+  patience <- patient_refits(as.double(rows) * length(sizes), samples)
   is_open <- rep(TRUE, length(sizes))
   last <- margin <- NA
   is_open_at <- function(depths) (scanned[starts + depths] + margin > last) %in% TRUE

@@ -38,12 +38,21 @@ static size_t bin_errors(const double *errors, uint32_t count, double *bins) {
   return kept;
 }
 
+static void join_nodes(LawNode *left, const LawNode *right) {
+  left->inverse_width = 1 / (right->tilt - left->tilt);
+  const double slope = (right->cgf - left->cgf) * left->inverse_width;
+  left->square = 3 * slope - 2 * left->mean - right->mean;
+  left->cube = left->mean + right->mean - 2 * slope;
+  left->rise = right->variance - left->variance;
+}
+
 static void tabulate(const double *errors, uint32_t count, double *scratch, ErrorLaw *law) {
   const size_t bins = bin_errors(errors, count, scratch);
-  double peaks[LAW_NODES], total[LAW_NODES] = {0}, first[LAW_NODES] = {0}, second[LAW_NODES] = {0};
+  double tilts[LAW_NODES], peaks[LAW_NODES];
+  double total[LAW_NODES] = {0}, first[LAW_NODES] = {0}, second[LAW_NODES] = {0};
   for (size_t node = 0; node < LAW_NODES; node++) {
     const double place = (double)(node + 1) / LAW_SIDE - 1;
-    law->tilts[node] = LAW_MIDDLE * place / (1 - fabs(place));
+    tilts[node] = LAW_MIDDLE * place / (1 - fabs(place));
     peaks[node] = scratch[place > 0 ? 2 * bins - 1 : 1];
   }
   for (size_t bin = 0; bin < bins; bin++) {
@@ -52,7 +61,7 @@ static void tabulate(const double *errors, uint32_t count, double *scratch, Erro
     double powers[LAW_NODES];
 #pragma omp simd
     for (size_t node = 0; node < LAW_NODES; node++) {
-      const double power = law->tilts[node] * (mean - peaks[node]);
+      const double power = tilts[node] * (mean - peaks[node]);
       powers[node] = power > -600 ? power : -600;
     }
 #pragma omp simd
@@ -65,8 +74,11 @@ static void tabulate(const double *errors, uint32_t count, double *scratch, Erro
   }
   for (size_t node = 0; node < LAW_NODES; node++) {
     const double gap = first[node] / total[node];
-    law->nodes[node] = (Tilted){law->tilts[node] * peaks[node] + portable_log(total[node]),
-                                peaks[node] + gap, fmax(0, second[node] / total[node] - gap * gap)};
+    law->nodes[node] = (LawNode){.tilt = tilts[node],
+                                 .cgf = tilts[node] * peaks[node] + portable_log(total[node]),
+                                 .mean = peaks[node] + gap,
+                                 .variance = fmax(0, second[node] / total[node] - gap * gap)};
+    if (node > 0) join_nodes(law->nodes + node - 1, law->nodes + node);
   }
   law->variance_of_squares = 0;
   for (uint32_t i = 0; i < count; i++) {

@@ -16,9 +16,15 @@ typedef struct {
   double cgf, mean, variance;
 } Tilted;
 
+// The same at a tilt, and the way from there to the next node: the CGF's cubic, and the variance's
+// rise.
 typedef struct {
-  double tilts[LAW_NODES];
-  Tilted nodes[LAW_NODES];
+  double tilt, cgf, mean, variance;
+  double inverse_width, square, cube, rise;
+} LawNode;
+
+typedef struct {
+  LawNode nodes[LAW_NODES];
   double variance_of_squares;
 } ErrorLaw;
 
@@ -26,24 +32,22 @@ typedef struct {
 size_t law_scratch(const double *errors, uint32_t count);
 void tabulate_law(const double *errors, uint32_t count, double *scratch, ErrorLaw *law);
 
-// Cubic between nodes, and straight beyond them.
-static inline Tilted law_at(const ErrorLaw *law, double tilt) {
-  const double place = LAW_SIDE * (1 + tilt / (LAW_MIDDLE + fabs(tilt))) - 1;
+static inline double place_of_tilt(double tilt) {
+  return LAW_SIDE * (1 + tilt / (LAW_MIDDLE + fabs(tilt))) - 1;
+}
+
+// Cubic between nodes, and straight beyond them. `place` is the tilt's.
+static inline Tilted law_at(const ErrorLaw *law, double tilt, double place) {
   if (!(place > 0 && place < LAW_NODES - 1)) {
-    const size_t end = place > 0 ? LAW_NODES - 1 : 0;
-    const Tilted *last = law->nodes + end;
-    return (Tilted){last->cgf + last->mean * (tilt - law->tilts[end]), last->mean, 0};
+    const LawNode *last = law->nodes + (place > 0 ? LAW_NODES - 1 : 0);
+    return (Tilted){last->cgf + last->mean * (tilt - last->tilt), last->mean, 0};
   }
-  const size_t node = (size_t)(int32_t)place;
-  const Tilted *left = law->nodes + node, *right = left + 1;
-  const double width = law->tilts[node + 1] - law->tilts[node], step = tilt - law->tilts[node];
-  const double inverse = 1 / width, share = step * inverse;
-  const double slope = (right->cgf - left->cgf) * inverse;
-  const double square = 3 * slope - 2 * left->mean - right->mean;
-  const double cube = left->mean + right->mean - 2 * slope;
-  return (Tilted){left->cgf + step * (left->mean + share * (square + share * cube)),
-                  left->mean + share * (2 * square + 3 * share * cube),
-                  left->variance + share * (right->variance - left->variance)};
+  const LawNode *left = law->nodes + (int32_t)place;
+  const double step = tilt - left->tilt, share = step * left->inverse_width;
+  const double square = left->square, cube = share * left->cube;
+  return (Tilted){left->cgf + step * (left->mean + share * (square + cube)),
+                  left->mean + share * (2 * square + 3 * cube),
+                  left->variance + share * left->rise};
 }
 
 // The nearest mean that some tilt gives.

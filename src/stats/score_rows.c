@@ -236,3 +236,52 @@ void rows_of_samples(ScoreWork *work) {
     }
   }
 }
+
+void predict_examples(ScoreWork *work, const Predictor *predictors, uint32_t count) {
+  const ScoreModel *model = work->model;
+  const size_t samples = model->source.samples, rows = work->fit.starts[work->cells];
+  for (const Predictor *own = predictors; own < predictors + count; own++) {
+    memset(own->column, 0, rows * sizeof *own->column);
+    for (size_t j = 0; j < model->covariate_count; j++)
+      for (size_t row = 0; row < rows; row++)
+        own->column[row] += own->loadings[j] * model->covariates[j * samples + work->sample_of[row]];
+  }
+}
+
+// The covariates are larger than the cache, so one pass over them serves all the predictors.
+static void predict(ScoreWork *work, const Predictor *predictors, uint32_t count) {
+  enum { BLOCK = 512 };
+  const ScoreModel *model = work->model;
+  const size_t samples = model->source.samples;
+  double sums[MAX_TERM_ORDER * PREDICTORS_A_SNP][BLOCK];
+  memcpy(work->next_row, work->fit.starts, work->cells * sizeof *work->next_row);
+  for (size_t first = 0; first < samples; first += BLOCK) {
+    const size_t some = lesser(BLOCK, samples - first);
+    memset(sums, 0, count * sizeof *sums);
+    for (size_t j = 0; j < model->covariate_count; j++) {
+      const double *covariate = model->covariates + j * samples + first;
+      for (size_t k = 0; k < count; k++) {
+        const double loading = predictors[k].loadings[j];
+#pragma omp simd
+        for (size_t i = 0; i < some; i++) sums[k][i] += loading * covariate[i];
+      }
+    }
+    for (size_t i = 0; i < some; i++) {
+      const uint32_t cell = work->cell_of[first + i];
+      if (cell == work->cells) continue;
+      const size_t row = work->next_row[cell]++;
+      for (size_t k = 0; k < count; k++) predictors[k].column[row] = sums[k][i];
+    }
+  }
+}
+
+#ifdef X86_KERNELS
+__attribute__((target("avx2"), flatten)) static void
+predict_by_avx2(ScoreWork *work, const Predictor *predictors, uint32_t count) {
+  predict(work, predictors, count);
+}
+#endif
+
+void predict_samples(ScoreWork *work, const Predictor *predictors, uint32_t count) {
+  WIDEST(predict)(work, predictors, count);
+}

@@ -81,57 +81,43 @@ static bool goes_with_covariates(const ScoreModel *model, const uint32_t *tuple)
   return false;
 }
 
-// Many rows are quicker by way of all the samples, in their order.
-static void predict(ScoreWork *work, const double *loadings, double *column) {
-  enum { BLOCK = 1024 };
-  const ScoreModel *model = work->model;
-  const size_t samples = model->source.samples, rows = work->fit.starts[work->cells];
-  if (4 * rows < samples) {
-    memset(column, 0, rows * sizeof *column);
-    for (size_t j = 0; j < model->covariate_count; j++)
-      for (size_t row = 0; row < rows; row++)
-        column[row] += loadings[j] * model->covariates[j * samples + work->sample_of[row]];
-    return;
-  }
-  double *predictions = work->scratch;
-  memset(predictions, 0, samples * sizeof *predictions);
-  for (size_t first = 0; first < samples; first += BLOCK) {
-    const size_t end = first + BLOCK < samples ? first + BLOCK : samples;
-    for (size_t j = 0; j < model->covariate_count; j++) {
-      const double loading = loadings[j], *covariate = model->covariates + j * samples;
+static void multiply_columns(const ScoreWork *work, uint32_t first, uint32_t second,
+                             double *product) {
+  const double *a = work->fit.feature[first], *b = work->fit.feature[second];
+  const size_t rows = work->fit.starts[work->cells];
 #pragma omp simd
-      for (size_t i = first; i < end; i++) predictions[i] += loading * covariate[i];
-    }
-  }
-  for (size_t row = 0; row < rows; row++) column[row] = predictions[work->sample_of[row]];
+  for (size_t row = 0; row < rows; row++) product[row] = a[row] * b[row];
 }
 
 // Keller's terms, but only those that can pass for the interaction: the members' terms with some of
 // the members replaced by what the covariates predict of them. These are the predictors' products.
-static void add_predictors(ScoreWork *work, const uint32_t *tuple) {
-  const size_t rows = work->fit.starts[work->cells];
+static void add_predictors(ScoreWork *work, const uint32_t *tuple, bool by_sample) {
+  TiltedFit *fit = &work->fit;
+  Predictor predictors[MAX_TERM_ORDER * PREDICTORS_A_SNP];
+  uint32_t count = 0, factors[MAX_TERMS][2];
   for (uint32_t member = 0; member < work->model->order; member++) {
-    const uint32_t earlier = work->fit.features;
+    const uint32_t earlier = fit->features;
     for (uint32_t predictor = 0; predictor < PREDICTORS_A_SNP; predictor++) {
       const double *loadings = loadings_of(work->model, tuple, member, predictor);
       if (!loadings) continue;
-      double *own = new_feature(work, 1U << member);
-      predict(work, loadings, own);
-      for (uint32_t f = 1; f < earlier; f++) {
-        double *product = new_feature(work, work->predicted[f] | 1U << member);
-        const double *other = work->fit.feature[f];
-#pragma omp simd
-        for (size_t row = 0; row < rows; row++) product[row] = own[row] * other[row];
+      const uint32_t own = fit->features;
+      predictors[count++] = (Predictor){loadings, fit->feature[own]};
+      for (uint32_t f = 0; f < earlier; f++) {
+        factors[fit->features][0] = own;
+        factors[fit->features][1] = f;
+        new_feature(work, work->predicted[f] | 1U << member);
       }
     }
   }
+  if (count == 0) return;
+  (by_sample ? predict_samples : predict_examples)(work, predictors, count);
+  for (uint32_t f = 1; f < fit->features; f++)
+    if (factors[f][1] > 0) multiply_columns(work, factors[f][0], factors[f][1], fit->feature[f]);
 }
 
 // Gives the place of a new feature, which is the product of two.
 static uint32_t multiply_features(ScoreWork *work, uint32_t first, uint32_t second) {
-  double *product = new_feature(work, UINT32_MAX);
-  for (size_t row = 0; row < work->fit.starts[work->cells]; row++)
-    product[row] = work->fit.feature[first][row] * work->fit.feature[second][row];
+  multiply_columns(work, first, second, new_feature(work, UINT32_MAX));
   return work->fit.features - 1;
 }
 
@@ -326,7 +312,7 @@ static ScoreResult score_afresh(ScoreWork *work, const uint32_t *tuple, bool by_
     rows_of_samples(work);
   else
     rows_of_classes(work);
-  add_predictors(work, tuple);
+  add_predictors(work, tuple, by_sample);
   add_extra(work, tuple);
   list_nuisance(work);
   if (tests_dosages(work->model)) take_dosage_terms(work, tuple);

@@ -88,6 +88,15 @@ void sum_cells(ScoreWork *work, const uint32_t *tuple);
 void rows_of_classes(ScoreWork *work);
 void rows_of_samples(ScoreWork *work);
 
+typedef struct {
+  const double *loadings;
+  double *column;
+} Predictor;
+
+// These write what each set of loadings predicts in the rows, which are classes or samples.
+void predict_examples(ScoreWork *work, const Predictor *predictors, uint32_t count);
+void predict_samples(ScoreWork *work, const Predictor *predictors, uint32_t count);
+
 // score_neighbours.c
 
 // Sets `candidates` to the SNPs in linkage with members that are linked, and gives their number.

@@ -38,6 +38,13 @@ static inline Block block_at(size_t first, size_t end) {
   return (Block){first, lesser(end - first, BLOCK_ROWS)};
 }
 
+// Asks for the next block of a column, which then comes while this one is summed.
+static inline void fetch_next(const double *column, Block rows, size_t end) {
+  const size_t first = rows.first + rows.count;
+  for (size_t i = first; i < lesser(first + BLOCK_ROWS, end); i += 8)
+    __builtin_prefetch(column + i, 0, 2);
+}
+
 // What these multiples of the first `count` terms make each feature's slope in a cell.
 static void find_slopes(const TiltedFit *fit, const double *multiples, size_t count, uint32_t cell,
                         double *slopes) {
@@ -61,16 +68,24 @@ static void combine_features(const TiltedFit *fit, const double *slopes, Block r
 // Each of these sets the rows' residuals and curvatures, and gives the log likelihood.
 
 static double evaluate_trait(TiltedFit *fit, Block rows, const double *linear) {
-  double height = 0;
-  for (size_t i = rows.first; i < rows.first + rows.count; i++, linear++) {
-    const double weight = fit->base[i], size = fit->size[i];
-    const Tilted tilted =
-        *linear == 0 ? fit->law->nodes[LAW_SIDE - 1] : law_at(fit->law, weight * *linear);
-    height += *linear * fit->observed[i] - size * tilted.cgf;
-    fit->residual[i] = fit->observed[i] - size * weight * tilted.mean;
-    fit->curvature[i] = size * weight * weight * tilted.variance;
+  const double *size = fit->size + rows.first, *observed = fit->observed + rows.first;
+  const double *weight = fit->base + rows.first;
+  double *residual = fit->residual + rows.first, *curvature = fit->curvature + rows.first;
+  double places[BLOCK_ROWS], cgfs[BLOCK_ROWS];
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) places[i] = place_of_tilt(weight[i] * linear[i]);
+  for (size_t i = 0; i < rows.count; i++) {
+    const Tilted tilted = law_at(fit->law, weight[i] * linear[i], places[i]);
+    cgfs[i] = tilted.cgf;
+    residual[i] = tilted.mean;
+    curvature[i] = tilted.variance;
   }
-  return height;
+#pragma omp simd
+  for (size_t i = 0; i < rows.count; i++) {
+    residual[i] = observed[i] - size[i] * weight[i] * residual[i];
+    curvature[i] *= size[i] * weight[i] * weight[i];
+  }
+  return dot(linear, observed, rows.count) - dot(size, cgfs, rows.count);
 }
 
 // The sum of `size` times the logarithms of `factors`, which are from 1 to 2, and are spoilt.
@@ -188,11 +203,15 @@ static double sum_cell(TiltedFit *fit, uint32_t free, uint32_t cell) {
     const Block rows = block_at(first, end);
     combine_features(fit, fit->slopes, rows, values);
     height += evaluate(fit, rows, values);
+    fetch_next(fit->base, rows, end);
+    fetch_next(fit->size, rows, end);
+    fetch_next(fit->observed, rows, end);
     add_products(fit, rows, fit->residual + first, features, fit->moments + features * features);
     for (size_t f = 0; f < features; f++) {
       const double *own = fit->feature[f] + first, *curvature = fit->curvature + first;
 #pragma omp simd
       for (size_t i = 0; i < rows.count; i++) values[i] = own[i] * curvature[i];
+      fetch_next(fit->feature[f], rows, end);
       add_products(fit, rows, values, f + 1, fit->moments + f * features);
     }
   }

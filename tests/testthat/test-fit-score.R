@@ -103,6 +103,28 @@ test_that("linked members don't stand for a neighbour", {
   expect_lt(scores_of(copies[, 2:3], 1:2, null)$log_p, log(1e-8))
 })
 
+test_that("neighbours are chosen as by forward selection, whichever allele is common", {
+  set.seed(12)
+  haplotypes <- function() xor(runif(1501) < 0.25, matrix(runif(1501 * 40) < 0.12, 1501))
+  copies <- haplotypes() + haplotypes()
+  copies[, 1:20 * 2] <- 2 - copies[, 1:20 * 2]
+  effects <- copies[, c(3, 12, 39)] %*% c(0.7, 0.6, -0.6) + (copies[, 20] == 1) * copies[, 21]
+  case <- runif(1501) < plogis(effects - 1.5)
+  copies[sample(length(copies), 3000)] <- NA
+  called <- complete.cases(copies[, 20:21])
+  filled <- apply(copies[called, -(20:21)], 2, function(g) replace(g, is.na(g), mean(na.omit(g))))
+  full <- model.matrix(~ factor(copies[called, 20]) * factor(copies[called, 21]))
+  lower <- full[, 1:5]
+  for (step in 1:8) {
+    gains <- apply(filled, 2, function(g) rao(case[called], lower, cbind(lower, g))$Rao)
+    if (max(gains, na.rm = TRUE) < 3.841) break
+    lower <- cbind(lower, filled[, which.max(gains)])
+  }
+  expect_gte(ncol(lower), 8)
+  found <- scores_of(copies, 20:21, null_of(copies, case, select = FALSE))
+  expect_equal(found$chisq, rao(case[called], lower, cbind(lower, full))$Rao, tolerance = 0.005)
+})
+
 test_that("a tuple's test depends on neither the threads, the other tuples nor where calls lie", {
   set.seed(6)
   group <- rep(0:1, each = 150)

@@ -32,6 +32,17 @@ test_that("the margin holds for refits that stray from the scan, with light or h
   expect_lte(sum(lost), 1)
 })
 
+test_that("a deep list takes few rounds, and stops at the first step that settles it", {
+  scanned <- seq(6, 4, length.out = 20000)
+  rounds <- integer()
+  refit <- function(rows) {
+    rounds <<- c(rounds, max(rows))
+    scanned[rows] + rep_len(c(-0.15, 0, 0.15), 20000)[rows]
+  }
+  settle_lists(scanned, rep(1L, 20000), refit, 100, 0, Inf)
+  expect_identical(rounds, c(300L, 1013L, 1520L))
+})
+
 test_that("a scan that kept too few is repeated", {
   x <- small_cohort(samples = 300, snps = 80)
   given <- model_arguments(phenotype = "height", covariates = "age")
