@@ -69,7 +69,7 @@ refit_hits <- function(question, hits, outcome, ranked, tested, settings, progre
   of_dosages <- scans_dosages(question)
   settled <- settle_lists(
     sqrt(hits$score), lists, refit, question$top, deviate(c(question$p, 1)[1]),
-    deviate(0.05 / max(1, ranked)), nrow(question$x$samples) * if (of_dosages) dosage_refit_cost else 1,
+    deviate(0.05 / max(1, ranked)), nrow(question$x) * if (of_dosages) dosage_refit_cost else 1,
     if (of_dosages) least_dosage_margin else -Inf
   )
   hits$first_score <- hits$score

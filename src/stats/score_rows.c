@@ -244,7 +244,8 @@ void predict_examples(ScoreWork *work, const Predictor *predictors, uint32_t cou
     memset(own->column, 0, rows * sizeof *own->column);
     for (size_t j = 0; j < model->covariate_count; j++)
       for (size_t row = 0; row < rows; row++)
-        own->column[row] += own->loadings[j] * model->covariates[j * samples + work->sample_of[row]];
+        own->column[row] +=
+            own->loadings[j] * model->covariates[j * samples + work->sample_of[row]];
   }
 }
 

@@ -94,7 +94,7 @@ static void multiply_columns(const ScoreWork *work, uint32_t first, uint32_t sec
 static void add_predictors(ScoreWork *work, const uint32_t *tuple, bool by_sample) {
   TiltedFit *fit = &work->fit;
   Predictor predictors[MAX_TERM_ORDER * PREDICTORS_A_SNP];
-  uint32_t count = 0, factors[MAX_TERMS][2];
+  uint32_t count = 0, factors[MAX_TERMS][2] = {{0}};
   for (uint32_t member = 0; member < work->model->order; member++) {
     const uint32_t earlier = fit->features;
     for (uint32_t predictor = 0; predictor < PREDICTORS_A_SNP; predictor++) {

@@ -17,7 +17,8 @@ void reserve_fit(TiltedFit *fit, size_t rows, size_t cells, size_t features, siz
                              &fit->curvature};
   for (size_t i = 0; i < sizeof by_row / sizeof *by_row; i++)
     *by_row[i] = reserve(space, rows, sizeof(double));
-  double **const by_term[] = {&fit->coefficient, &fit->pivot, &fit->whitened, &fit->step, &fit->inverse};
+  double **const by_term[] = {&fit->coefficient, &fit->pivot, &fit->whitened, &fit->step,
+                              &fit->inverse};
   for (size_t i = 0; i < sizeof by_term / sizeof *by_term; i++)
     *by_term[i] = reserve(space, terms, sizeof(double));
   fit->starts = reserve(space, cells + 1, sizeof *fit->starts);
