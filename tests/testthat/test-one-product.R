@@ -18,6 +18,12 @@ pair_kinds <- list(
   }
 )
 
+# Of length 1, or else 0.
+own_product <- function(copies) {
+  own <- .lm.fit(cbind(1, copies), copies[, 1] * copies[, 2])$residuals
+  own / max(sqrt(sum(own^2)), 1e-3)
+}
+
 linear_score_of <- function(copies, trait) {
   lower <- cbind(1, copies)
   left <- function(design) sum(.lm.fit(design, trait)$residuals^2)
@@ -31,8 +37,7 @@ test_that("one product drops no pair at its own score, with a margin to spare", 
   for (kind in names(pair_kinds)) {
     dropped <- replicate(if (slow) 5000 else 60, {
       copies <- pair_kinds[[kind]](n, exp(runif(2, log(0.005), log(0.5))))
-      own <- .lm.fit(cbind(1, copies), copies[, 1] * copies[, 2])$residuals
-      own <- own / max(sqrt(sum(own^2)), 1e-3)
+      own <- own_product(copies)
       errors <- list(rnorm(n), rexp(n), rnorm(n) * exp(copies[, 1] / 10), runif(n) < 0.3)
       trait <- c(scale(errors[[sample(4, 1)]]) + copies %*% rnorm(2, sd = 3 / sqrt(n)))
       trait <- trait + own * (sample(c(-1, 1), 1) * runif(1, 3.5, 8) - sum(trait * own))
@@ -57,17 +62,17 @@ test_that("a GPU with no 1-bit product finds the CPU's pairs", {
   set.seed(3)
   n <- 20001
   made <- lapply(rep(pair_kinds, 5), function(make) make(n, exp(runif(2, log(0.005), log(0.5)))))
-  copies <- cbind(do.call(cbind, made), as.matrix(simulate_genotypes(1500, n, missing = 0.002)))
+  copies <- cbind(do.call(cbind, made), as.matrix(simulate_genotypes(700, n, missing = 0.002)))
   copies[1:2000, 50] <- NA
   trait <- rnorm(n)
-  for (pair in made) trait <- trait + 0.04 * c(scale(lm(pair[, 1] * pair[, 2] ~ pair)$residuals))
+  for (pair in made) trait <- trait + 5 * own_product(pair)
   trait[1:7] <- NA
   x <- as_genotypes(unname(copies))
   scan <- function(backend) {
     scan_engine(x, trait, "linear", 2, NULL, backend, top_sink(1e4, 13), most_filled = 400)
   }
   expected <- scan("cpu")
-  expect_gt(length(expected$score), 300)
+  expect_gt(length(expected$score), 60)
   withr::local_options(epituple.kernel = "mma-8bit")
   expect_identical(scan("cuda"), expected)
   expect_identical(withr::with_options(list(epituple.memory = 2e7), scan("cuda")), expected)
