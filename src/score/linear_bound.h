@@ -54,7 +54,7 @@ SHARED Member describe_member(const WeightScale *scale, const uint32_t counts[3]
                          (float)(1 / sd),
                          (float)(third / (second * sd)),
                          (float)sqrt(kurtosis),
-                         (float)sqrt(fmax(kurtosis - 1, 0)),
+                         (float)sqrt(fmax(kurtosis - 1, 0.0)),
                          (float)sqrt(fabs(1 - 2 * counts[1] / samples / (1 - mean * mean))),
                          (float)(fabs(centred) / sd / scale->length)};
   return member;
