@@ -30,11 +30,14 @@ measured_ratio <- function(x, null, method, order, settings, outcome) {
   most <- min(ratio_pairs / 5^max(0, order - 2), ratio_calls / length(null$used))
   screened <- max(ratio_screen, min(choose(length(snps), 2) / 5e4, most / 8))
   finest <- if (method == "product") "genotypic" else method
-  screen <- function() {
-    key <- paste("screen", finest, order, is.null(null$heritability))
-    remembered(outcome, key, measure(screened, finest))
+  # Among many traits chance alone often passes the first screen, so a larger one follows.
+  is_suspect <- function() {
+    remembered(outcome, paste("screen", finest, order, is.null(null$heritability)), {
+      stands_out(measure(screened, finest), 2) &&
+        (16 * screened > most || stands_out(measure(8 * screened, finest), 1))
+    })
   }
-  if (length(snps) < fewest_loci || !(can_fall || stands_out(screen(), 2))) {
+  if (length(snps) < fewest_loci || !(can_fall || is_suspect())) {
     return(1)
   }
   loci <- shared("loci", effective_snps(x, snps))
