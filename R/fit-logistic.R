@@ -8,9 +8,10 @@ fit_logistic <- function(x, indices, outcome, method, settings, tick, extra) {
     return(fit_exactly(x, indices, outcome, settings, c(tick, identity)[[1]]))
   }
   if (ncol(indices) > 4) {
+    given <- covariate_arguments(outcome)[1]
     abort_limit(
-      "With `covariates`, cases and controls are tested on up to 4 SNPs, not ", ncol(indices),
-      ". Pass `covariates = FALSE`, and give groups as `strata`."
+      "With `", given, "`, cases and controls are tested on up to 4 SNPs, not ", ncol(indices),
+      ". Pass `", given, " = FALSE`, and give groups as `strata`."
     )
   }
   fits <- as.list(refit_tuples(x, indices, method, outcome$groups, design, settings$threads, tick))

@@ -57,6 +57,7 @@
       line_up(values, given$rows)
     )
   }
+  if (!identical(samples$phenotype, x$samples$phenotype)) x$stored_from <- NULL
   x$samples <- complete_table(samples, sample_defaults, nrow(x$samples))
   x
 }

@@ -51,6 +51,7 @@ phenotype <- function(x) genotypes_of(x)$samples$phenotype
   values <- if (is.null(value)) rep(NA, nrow(x$samples)) else given_phenotype(x, value, "auto")
   if (any(is.infinite(values))) refuse_infinite(values, "The trait")
   x$samples$phenotype <- if (is.logical(values)) values + 1 else values
+  x$stored_from <- if (is.character(value) && isTRUE(value %in% names(x$samples))) value
   x
 }
 

@@ -59,7 +59,9 @@ model_inputs <- function(x, given, inherited, about, result, settings) {
   if (inputs$classic && !is.null(inputs$kinship$genotypes)) {
     inputs$kinship <- own_kinship(x, settings, check_kinship_size(nrow(x)))
   }
-  if (is.null(inherited$phenotype) && is.null(given$phenotype)) inputs$sources$is_stored <- TRUE
+  if (is.null(inherited$phenotype) && is.null(given$phenotype)) {
+    inputs$sources <- c(inputs$sources, is_stored = TRUE, stored_from = x$stored_from)
+  }
   inputs
 }
 

@@ -60,7 +60,7 @@ summary.epituple_model <- function(object, ...) {
     left_out <- length(object$study$ids) - used
     c(
       paste_all(
-        c(about$names[trait], "The phenotype")[1], ": ",
+        c(about$names[trait], about$sources$stored_from, "The phenotype")[1], ": ",
         if (about$kinds[trait] == "binary") {
           c(count_of(about$cases[trait], "case"), " and ")
         },

@@ -40,7 +40,11 @@ new_outcome <- function(trait, inputs, known) {
   groups <- if (is_binary) as.integer(values) else 0L * (values == 0)
   if (!all(known)) {
     groups[!known] <- NA
-    where <- if (is.null(inputs$covariates)) " in the strata" else " with all the covariates"
+    needs <- c(
+      strata = "in the strata", covariates = "with all the covariates",
+      condition = "with calls at `condition`", kinship = "in the kinship"
+    )
+    where <- paste0(" ", paste(needs[lengths(inputs[names(needs)]) > 0], collapse = " and "))
     if (is_binary && !all(values, na.rm = TRUE)) check_classes(groups == 1L, where, name = label)
   }
   strata <- if (!is.null(inputs$strata)) used_strata(inputs$strata, groups)

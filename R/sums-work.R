@@ -33,7 +33,7 @@ answer_sums <- function(x, model, kind, asked, settings, progress, checkpoint = 
       check_controls(outcome)
       outcome_null(x, outcome, TRUE, settings)
     })
-    return(structure(plan, class = "epituple_sums_plan"))
+    return(structure(with_calls_once(plan), class = "epituple_sums_plan"))
   }
   scan_trait <- sums_scanner(plan, 1, checkpoint, progress)
   sums_result(question, settings, function(trait, opened) scan_trait(trait, opened)$parts[[trait]])

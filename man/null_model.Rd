@@ -56,8 +56,8 @@ samples or the path of PLINK's or GCTA's file of one, \code{TRUE} for the study'
 size, or \code{FALSE} for none. By default, tests take the study's own if relatives or ancestry
 inflate them. Given a kinship, tests take cases as 1 and controls as 0, as if they were a
 trait. \code{p_classic}, \code{beta} and \code{se} are by generalised least squares, which needs the matrix.
-So for \code{TRUE} with over 3,000 samples they don't allow for relatives, though \code{p_value} does.
-\code{classic = TRUE} always makes the matrix.}
+So for \code{TRUE} with over 3,000 samples they don't allow for relatives, but \code{se} is widened for
+them. \code{classic = TRUE} always makes the matrix.}
 
 \item{condition}{SNPs whose allele counts are covariates, such as known hits, as ids or indices.}
 

@@ -42,4 +42,7 @@ test_that("an error about `condition` names it, and not `covariates`", {
   expect_error(search(score = "case-only", covariates = 1:100), "`covariates` or `condition`")
   expect_error(search(score = "gain"), "can't take `condition`.*`condition = FALSE`")
   expect_error(search(order = 4, score = "boost"), "and no `condition`,")
+  expect_error(test_association(x, 4:8, condition = 3), "With `condition`")
+  copies <- replace(as.matrix(x), cbind(which(phenotype(x) == 1), 3), NA)
+  expect_error(null_model(copies, phenotype(x), condition = 3), "with calls at `condition`")
 })

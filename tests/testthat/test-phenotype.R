@@ -109,3 +109,13 @@ test_that("covariates become the model matrix", {
   expect_error(resolve_covariates(x, c(1, 2, Inf, 4)), "infinite")
   expect_error(resolve_covariates(simulate_genotypes(1, 300), paste0("s", 1:300)), "300 distinct")
 })
+
+test_that("a model names the column that the stored phenotype came from, until it changes", {
+  x <- seeded(simulate_genotypes(10, 50))
+  sample_info(x)$height <- seeded(stats::rnorm(50))
+  phenotype(x) <- "height"
+  shown <- function(x) summary(null_model(x, progress = FALSE))[2]
+  expect_match(shown(x[1:40, ]), "^height: 40 samples")
+  sample_info(x)$phenotype <- seeded(stats::rexp(50))
+  expect_match(shown(x), "^The phenotype")
+})
