@@ -100,22 +100,29 @@ nuisance_terms <- function(x, indices, null, method, threads, extra = NULL) {
 # exposure, which as a covariate is the very thing that is tested.
 covariate_loadings <- function(x, snps, null, method, threads) {
   base <- null$base
-  sums <- call_sums(calls_of(x, null$used, snps), base, threads)
-  sizes <- first_row(sums)
-  codes <- centred_codes(sizes)
-  count <- codes[[1]] + 2 * codes[[2]]
-  slope <- colSums(sizes * count * codes[[1]]) / pmax(colSums(sizes * count^2), 1e-8)
+  is_additive <- method %in% c("product", "additive association")
   bar <- stats::qchisq(modifier_p, ncol(base) - 1, lower.tail = FALSE)
-  loadings <- lapply(list(count, codes[[1]] - count * rep(slope, each = 4)), function(code) {
-    products <- coded_sums(sums, code)
-    squares <- colSums(sizes * code^2)
+  loadings <- function(products, squares) {
     explained <- colSums(products^2)
     stands_out <- explained > bar * squares / nrow(base) & !is_exposure(x$snps)[snps]
     is_used <- squares > 1e-6 & explained > 1e-12 & (is_association(method) | stands_out)
     products * rep(ifelse(is_used, sqrt(nrow(base) / explained), 0), each = ncol(base))
-  })
-  if (method %in% c("product", "additive association")) loadings[[2]][] <- 0
-  matrix(do.call(rbind, loadings), ncol(base))
+  }
+  if (is_additive && has_dosages(x)) {
+    z <- local_centred(x, snps, null$used, cpu_settings(threads))
+    squares <- drop(centred_product(z, matrix(1, z$samples), by_snp = TRUE, power = 2))
+    of_count <- loadings(t(centred_product(z, base, by_snp = TRUE)), squares)
+  } else {
+    sums <- call_sums(calls_of(x, null$used, snps), base, threads)
+    sizes <- first_row(sums)
+    codes <- centred_codes(sizes)
+    of_code <- function(code) loadings(coded_sums(sums, code), colSums(sizes * code^2))
+    count <- codes[[1]] + 2 * codes[[2]]
+    slope <- colSums(sizes * count * codes[[1]]) / pmax(colSums(sizes * count^2), 1e-8)
+    of_count <- of_code(count)
+  }
+  others <- if (is_additive) 0 * of_count else of_code(codes[[1]] - count * rep(slope, each = 4))
+  matrix(rbind(of_count, others), ncol(base))
 }
 
 # The samples as C takes them. Those of a `class` are alike, so they can be summed in each cell.

@@ -81,3 +81,18 @@ test_that("p-values hold where only a trait's extremes were genotyped", {
   expect_gt(mean(tested$p_classic < 0.05), 0.12)
   expect_lt(abs(mean(tested$p_value < 0.05) - 0.05), 0.035)
 })
+
+test_that("a dosage that follows ancestry is no partner, though its likeliest call never varies", {
+  set.seed(5)
+  ancestry <- runif(3000)
+  strong <- rbinom(3000, 2, 0.4)
+  poor <- pmin(0.45, 0.3 * ancestry + rexp(3000, 20))
+  trait <- strong * ancestry + rnorm(3000)
+  x <- as_genotypes(cbind(strong, poor))
+  tested <- test_interactions(
+    x, cbind("strong", "poor"),
+    phenotype = trait, covariates = cbind(ancestry), method = "linear"
+  )
+  expect_lt(tested$p_classic, 1e-10)
+  expect_gt(tested$p_value, 1e-3)
+})
