@@ -82,13 +82,13 @@ cases <- c(with_variants("pairs", 2, 262144, 16384), with_variants("triples", 3,
   "trait-pairs-missing" = trait_case(2, 262144, 16384, study = list(missing = 0.01)),
   "trait-pairs-small" = trait_case(2, 262144, 1024),
   "trait-pairs-biobank" = trait_case(2, 65536, 262144),
-  "linear-pairs" = trait_case(2, 65536, 16384, score = "linear"),
-  "linear-8bit" = trait_case(2, 65536, 16384, score = "linear", kernel = "mma-8bit"),
-  "linear-8bit-biobank" = trait_case(2, 65536, 262144, score = "linear", kernel = "mma-8bit"),
+  "score-linear" = trait_case(2, 65536, 16384, score = "linear"),
+  "pairs-8bit" = trait_case(2, 65536, 16384, score = "linear", kernel = "mma-8bit"),
+  "pairs-8bit-biobank" = trait_case(2, 65536, 262144, score = "linear", kernel = "mma-8bit"),
   "trait-triples" = trait_case(3, 4096, 16384, score = "gain"),
   "trait-triples-anova" = trait_case(3, 4096, 16384),
   "trait-cpu" = trait_case(2, 16384, 16384, backend = "cpu"),
-  "cohort-pairs" = cohort_case(2, 65536, 131072, score = "boost"),
+  "cohort-boost" = cohort_case(2, 65536, 131072, score = "boost"),
   "cohort-adjusted" = cohort_case(
     2, 65536, 131072,
     score = "boost", covariates = matrix(rnorm(12 * 131072), ncol = 12)
@@ -104,7 +104,10 @@ cases <- c(with_variants("pairs", 2, 262144, 16384), with_variants("triples", 3,
     2, 65536, 8192,
     score = "logistic", study = list(case_fraction = 0.25)
   ),
-  "cohort-boost" = cohort_case(2, 65536, 8192, score = "boost", study = list(case_fraction = 0.25)),
+  "cohort-boost-small" = cohort_case(
+    2, 65536, 8192,
+    score = "boost", study = list(case_fraction = 0.25)
+  ),
   "cohort-strata" = cohort_case(
     2, 65536, 8192,
     strata = rep_len(1:16, 8192), study = list(case_fraction = 0.25)

@@ -78,6 +78,7 @@ SEXP multiply_calls(SEXP calls, SEXP samples, SEXP z, SEXP copies, SEXP matrix, 
   for (size_t call = 0; call < 4; call++)
     product->copies[call] = call == CALL_MISSING ? 0 : (uint8_t)REAL(copies)[call];
   product->columns = (uint32_t)Rf_ncols(matrix);
+  product->threads = job.settings.threads;
   SEXP result = PROTECT(Rf_allocMatrix(REALSXP, (int32_t)outer_size(product), Rf_ncols(matrix)));
   job.matrix = REAL(matrix);
   job.result = REAL(result);

@@ -7,14 +7,16 @@
 
 // A factor times a centre must still fit. The least exponent keeps a unit's inverse finite.
 enum { FACTOR_BITS = 29, LEAST_EXPONENT = -960 };
+enum { THREADED = 1 << 20 }; // entries that are worth waking threads for
 
 static int32_t nearest(double value) { return (int32_t)(value + copysign(0.5, value)); }
 
-static Status round_column(Product *product, const double *matrix, uint32_t column, Fault *fault) {
+// False if an entry isn't finite.
+static bool round_column(Product *product, const double *matrix, uint32_t column) {
   const size_t size = inner_size(product), first = column * size;
   double largest = 0;
   for (size_t i = first; i < first + size; i++) {
-    if (!isfinite(matrix[i])) return fail(fault, "Genotypes can multiply only finite numbers.");
+    if (!isfinite(matrix[i])) return false;
     if (fabs(matrix[i]) > largest) largest = fabs(matrix[i]);
   }
   int exponent = 0;
@@ -31,7 +33,7 @@ static Status round_column(Product *product, const double *matrix, uint32_t colu
     sum += centred[i];
   }
   product->sums[column] = sum;
-  return STATUS_OK;
+  return true;
 }
 
 // The centres go with the SNPs: into the missing plane's factors, or else onto its totals.
@@ -49,17 +51,20 @@ Status open_product(Product *product, const double *matrix, Fault *fault) {
   *missing = (Plane){.values = {[CALL_MISSING] = 1},
                      .factors = called->factors + (product->by_snp ? 0 : inner),
                      .totals = called->totals + (product->by_snp ? outer : 0)};
+  bool is_finite = true;
+#pragma omp parallel for num_threads(product->threads) reduction(&& : is_finite) if (inner > THREADED)
   for (uint32_t column = 0; column < product->columns; column++)
-    TRY(round_column(product, matrix, column, fault));
-  return STATUS_OK;
+    is_finite = round_column(product, matrix, column) && is_finite;
+  return is_finite ? STATUS_OK : fail(fault, "Genotypes can multiply only finite numbers.");
 }
 
 void finish_product(const Product *product, double *result) {
   const int64_t *called = product->planes[PLANE_CALLED].totals;
   const int64_t *missing = product->planes[PLANE_MISSING].totals;
   const size_t size = outer_size(product);
-  for (size_t column = 0, at = 0; column < product->columns; column++)
-    for (size_t i = 0; i < size; i++, at++) {
+#pragma omp parallel for num_threads(product->threads) if (size * product->columns > THREADED)
+  for (size_t column = 0; column < product->columns; column++)
+    for (size_t i = 0, at = column * size; i < size; i++, at++) {
       const double shift = (double)(missing[at] - product->sums[column]);
       const double total =
           product->by_snp ? (double)called[at] + product->centres[i] * shift : shift;

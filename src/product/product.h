@@ -30,7 +30,7 @@ typedef struct {
   // The caller sets these, and zeros the rest.
   Source source;
   const uint32_t *snps;
-  uint32_t snp_count, columns;
+  uint32_t snp_count, columns, threads;
   uint8_t copies[4];         // what each call counts as, from 0 to 2; 0 for a missing one
   const double *centres;     // a SNP, from 0 to 2
   const int32_t *incomplete; // a SNP: whether it may have missing calls
