@@ -81,7 +81,9 @@ nuisance_terms <- function(x, indices, null, method, threads, extra = NULL) {
   } else if (!is.null(extra)) {
     terms$extra <- less_by_column(extra, colMeans(extra))
   }
-  if (ncol(null$base) > 1) {
+  # An association has up to 3^order such terms, which would overfit a few cases.
+  fewer <- if (is.null(null$case)) Inf else min(sum(null$case), sum(!null$case))
+  if (ncol(null$base) > 1 && (!is_association(method) || fewer >= 2 * 3^ncol(indices))) {
     terms$snps <- unique(c(indices))
     terms$covariates <- null$base
     terms$loadings <- covariate_loadings(x, terms$snps, null, method, threads)

@@ -225,3 +225,13 @@ test_that("a sparse triple's test depends on neither its members' order nor thei
     }
   }
 })
+
+test_that("the association of triples holds its level with a few cases and covariates", {
+  set.seed(1)
+  p <- replicate(12, {
+    x <- as_genotypes(drawn_copies(60, runif(36, 0.05, 0.5)), phenotype = 1:60 %% 5 == 0)
+    covariates <- matrix(rnorm(180), 60)
+    hushed(test_association(x, matrix(1:36, 12), covariates = covariates))$p_value
+  })
+  expect_lt(mean(p < 0.05), 0.08)
+})
