@@ -1,5 +1,7 @@
 #include "base/source.h"
 
+#include "base/wide_vectors.h"
+
 #include <string.h>
 
 enum { WORD_CALLS = 32, MOVES = 5 };
@@ -55,7 +57,16 @@ uint32_t list_neighbours(const uint32_t *stored_samples, uint32_t samples, Neigh
   return 1 + squeezes * SQUEEZE_ENTRIES;
 }
 
-static void squeeze_samples(const Source *source, const uint8_t *from, uint8_t *to) {
+INLINED uint64_t squeeze_by_moves(uint64_t calls, const Squeeze *squeeze) {
+  calls &= squeeze->kept;
+  UNROLLED
+  for (uint32_t move = 0; move < MOVES; move++)
+    calls = (calls & ~squeeze->moves[move]) | (calls & squeeze->moves[move]) >> (2U << move);
+  return calls;
+}
+
+INLINED void squeeze_samples(const Source *source, const uint8_t *from, uint8_t *to,
+                             uint64_t (*squeezed)(uint64_t, const Squeeze *)) {
   const size_t stored_bytes = row_bytes(source->stored.samples);
   const Neighbours *next = source->neighbours + 1;
   uint64_t pending = 0;
@@ -64,10 +75,7 @@ static void squeeze_samples(const Source *source, const uint8_t *from, uint8_t *
     Squeeze squeeze;
     memcpy(&squeeze, next, sizeof squeeze);
     const size_t byte = (size_t)squeeze.word * 8;
-    uint64_t calls = load_calls(from + byte, stored_bytes - byte) & squeeze.kept;
-    UNROLLED
-    for (uint32_t move = 0; move < MOVES; move++)
-      calls = (calls & ~squeeze.moves[move]) | (calls & squeeze.moves[move]) >> (2U << move);
+    const uint64_t calls = squeezed(load_calls(from + byte, stored_bytes - byte), &squeeze);
     pending |= calls << bits;
     bits += squeeze.bits;
     if (bits < 64) continue;
@@ -79,9 +87,32 @@ static void squeeze_samples(const Source *source, const uint8_t *from, uint8_t *
   for (uint32_t shift = 0; shift < bits; shift += 8) *to++ = (uint8_t)(pending >> shift);
 }
 
+#ifdef X86_KERNELS
+__attribute__((target("bmi2"))) static inline uint64_t extract_kept(uint64_t calls,
+                                                                    const Squeeze *squeeze) {
+  return __builtin_ia32_pext_di(calls, squeeze->kept);
+}
+
+__attribute__((target("bmi2"))) static void squeeze_by_bmi2(const Source *source,
+                                                            const uint8_t *from, uint8_t *to) {
+  squeeze_samples(source, from, to, extract_kept);
+}
+#endif
+
+static void squeeze_row(const Source *source, const uint8_t *from, uint8_t *to) {
+#ifdef X86_KERNELS
+  // Some processors from before AVX-512 have the instruction, but take hundreds of cycles for it.
+  if (__builtin_cpu_supports("avx512f")) {
+    squeeze_by_bmi2(source, from, to);
+    return;
+  }
+#endif
+  squeeze_samples(source, from, to, squeeze_by_moves);
+}
+
 void gather_samples(const Source *source, const uint8_t *from, uint8_t *to) {
   if (source->samples > 0 && source->neighbours->count == 0) {
-    squeeze_samples(source, from, to);
+    squeeze_row(source, from, to);
     return;
   }
   const size_t stored_bytes = row_bytes(source->stored.samples);

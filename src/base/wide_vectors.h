@@ -10,6 +10,9 @@
 #define X86_KERNELS
 #endif
 
+// For a function that each of its callers compiles with its own instructions.
+#define INLINED static inline __attribute__((always_inline))
+
 // A function, or its twin NAME_by_avx2 if the processor can run that. The twin fuses no
 // multiplication, and so gives the same bits.
 #ifdef X86_KERNELS

@@ -12,8 +12,6 @@ typedef struct {
   uint32_t first, end;
 } Range;
 
-#define INLINED static inline __attribute__((always_inline))
-
 INLINED Range part_of(Range whole, uint32_t first, uint32_t most) {
   return (Range){first, whole.end - first < most ? whole.end : first + most};
 }

@@ -1,37 +1,38 @@
 #include "stats/counts.h"
 
 #include "base/scan.h"
+#include "base/wide_vectors.h"
 
 #include <string.h>
-
-// A population count for bits at even places. It needs no instruction that a CPU may lack.
-static uint64_t count_even_bits(uint64_t bits) {
-  bits = (bits + (bits >> 2)) & 0x3333333333333333U;
-  bits = (bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fU;
-  return bits * 0x0101010101010101U >> 56;
-}
 
 typedef struct {
   uint64_t low, high, both;
 } BitCounts;
 
-static inline void add_word(const uint8_t *row, const uint8_t *mask, size_t bytes, BitCounts *sum) {
+INLINED void add_word(const uint8_t *row, const uint8_t *mask, size_t bytes, BitCounts *sum) {
   uint64_t calls = 0, counted = 0;
   memcpy(&calls, row, bytes);
   memcpy(&counted, mask, bytes);
   const uint64_t low = calls & counted, high = calls >> 1 & counted;
-  sum->low += count_even_bits(low);
-  sum->high += count_even_bits(high);
-  sum->both += count_even_bits(low & high);
+  sum->low += (uint64_t)__builtin_popcountll(low);
+  sum->high += (uint64_t)__builtin_popcountll(high);
+  sum->both += (uint64_t)__builtin_popcountll(low & high);
 }
 
-static BitCounts count_bits(const uint8_t *row, const uint8_t *mask, size_t bytes) {
+INLINED BitCounts count_bits(const uint8_t *row, const uint8_t *mask, size_t bytes) {
   BitCounts sum = {0, 0, 0};
   const size_t whole = bytes / 8 * 8;
   for (size_t at = 0; at < whole; at += 8) add_word(row + at, mask + at, 8, &sum);
   if (whole < bytes) add_word(row + whole, mask + whole, bytes - whole, &sum);
   return sum;
 }
+
+#ifdef X86_KERNELS
+__attribute__((target("avx2,popcnt"))) static BitCounts
+count_bits_by_avx2(const uint8_t *row, const uint8_t *mask, size_t bytes) {
+  return count_bits(row, mask, bytes);
+}
+#endif
 
 void count_rows(const Source *source, const uint8_t *mask, const uint32_t *snps, uint32_t count,
                 int32_t threads, int32_t *counts) {
@@ -40,7 +41,7 @@ void count_rows(const Source *source, const uint8_t *mask, const uint32_t *snps,
   (void)threads; // without OpenMP
 #pragma omp parallel for num_threads(threads)
   for (size_t i = 0; i < count; i++) {
-    const BitCounts sum = count_bits(stored_row(source, snps[i]), mask, bytes);
+    const BitCounts sum = WIDEST(count_bits)(stored_row(source, snps[i]), mask, bytes);
     counts[4 * i + CALL_TWO_COPIES] = (int32_t)(samples + sum.both - sum.low - sum.high);
     counts[4 * i + CALL_MISSING] = (int32_t)(sum.low - sum.both);
     counts[4 * i + CALL_ONE_COPY] = (int32_t)(sum.high - sum.both);
