@@ -54,9 +54,15 @@ weighted_pairs <- function(z, base, weights, precisions = 1) {
 
 # In a huge study they are smaller, so that no total can overflow.
 whole_weights <- function(weights) {
-  room <- (2^31 - 1) / (2 * column_unit) - length(weights) / 2
+  room <- (2^31 - 1) / (2 * column_unit) - length(weights)
   unit <- max(max(abs(weights)) / most_weight, sum(abs(weights)) / room, .Machine$double.xmin)
-  as.integer(round(weights / unit))
+  whole <- round(weights / unit)
+  # Weights of few values may all round one way, and a score would then take on its SNPs'
+  # correlation. So each passes its remainder on.
+  if ((sum(whole) - sum(weights) / unit)^2 > sum_of_squares(whole) / 4) {
+    whole <- within_size(diff(round(cumsum(c(0, weights / unit)))), most_weight)
+  }
+  as.integer(whole)
 }
 
 # Each SNP's sum over the samples of `values` z^2, or if `by_snp` is FALSE, each sample's sum of z^2

@@ -22,6 +22,7 @@ typedef struct {
   double sums[2];
   float samples, length; // of the unrounded trait, in steps
   float rounding;        // what that may add to a deviate
+  float lean;            // the slope of the sizes on the trait
   float chance;          // the standard error of a weighted mean, for a variance of 1
 } WeightScale;
 
@@ -74,7 +75,9 @@ SHARED bool product_falls_short(const WeightScale *scale, const Member *a, const
     const double centred = totals[kind] - b->mean * a->sums[kind] - a->mean * b->centred[kind];
     products[kind] = (float)centred * a->inverse_sd * b->inverse_sd;
   }
-  const float correlation = quick_ratio(products[WITH_SIZES], (float)scale->sums[WITH_SIZES]);
+  // In a skewed trait an interaction shows in the sizes too, and would pass for correlation.
+  const float correlation = quick_ratio(products[WITH_SIZES] - scale->lean * products[WITH_SIGNS],
+                                        (float)scale->sums[WITH_SIZES]);
   // The length of the product's part that the two SNPs' own terms explain.
   const float lower = (fabsf(correlation) + scale->chance + a->structure * b->structure) *
                       (a->square_size + b->square_size);

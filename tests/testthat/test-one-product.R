@@ -48,6 +48,17 @@ test_that("one product drops no pair at its own score, with a margin to spare", 
   }
 })
 
+test_that("one product keeps the pairs of a trait with two values", {
+  set.seed(4)
+  dropped <- function(n, f, r, share, z) {
+    copies <- linked_haplotypes(n, f, r) + linked_haplotypes(n, f, r)
+    trait <- as.double(runif(n) < share + z * own_product(copies) * sqrt(share))
+    .Call(C_drop_by_one_product, copies, trait, 1:2, linear_score_of(copies, trait))
+  }
+  expect_false(any(replicate(3, dropped(2e5, c(0.4, 0.45), 0.3, 0.003, -7))))
+  expect_false(any(replicate(20, dropped(3e4, c(0.05, 0.05), -0.5, 0.1, 10))))
+})
+
 test_that("one product drops nearly all pairs of common, unlinked SNPs", {
   set.seed(2)
   copies <- as.matrix(simulate_genotypes(60, 16384))

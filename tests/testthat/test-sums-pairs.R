@@ -85,6 +85,11 @@ test_that("rounding rare dosages to bytes leaves no bias in the sum of squares",
   expect_lt(mean(pairs$rounding[, 1]), 0.98)
 })
 
+test_that("rounding doesn't shift the weights of rare cases", {
+  is_case <- seq_len(1e5) %% 300 == 0
+  expect_equal(sum(whole_weights(is_case - mean(is_case))), 0)
+})
+
 test_that("the weights of a huge study can't overflow a total", {
   weights <- whole_weights(rep(c(-0.5, 0.5), 2e5))
   expect_lt(sum(abs(weights)) * 126, 2^31)
