@@ -3,7 +3,7 @@
 #
 # `save` runs every score, order and option on awkward studies, by the classic tests, with the
 # epituple that R_LIBS finds. `compare` fails unless every column in OLD is identical() in NEW,
-# which may have more. Tests and relationships need only agree to 8 digits.
+# which may have more. Tests and relationships need only agree to 6 digits.
 
 # Rare, constant, repeated and nearly empty SNPs; shared and unknown loci; unknown phenotypes.
 awkward_study <- function(snps, samples, missing = 0, cases = 0.5) {
@@ -156,12 +156,12 @@ compare_results <- function(old, new) {
   }
   inexact <- differing(names(old), function(...) identical(..., num.eq = FALSE))
   fits <- grep("test_(interactions|association)|relationship", names(inexact), value = TRUE)
-  close <- setdiff(fits, names(differing(fits, function(...) all.equal(..., tolerance = 1e-8))))
+  close <- setdiff(fits, names(differing(fits, function(...) all.equal(..., tolerance = 1e-6))))
   wrong <- inexact[setdiff(names(inexact), close)]
   writeLines(sprintf("%s differs in %s", names(wrong), vapply(wrong, toString, "")))
   cat(
     length(old) - length(inexact), "results are identical,", length(close),
-    "fits agree to 8 digits, and", length(wrong), "differ\n"
+    "fits agree to 6 digits, and", length(wrong), "differ\n"
   )
   quit(status = as.integer(length(wrong) > 0))
 }

@@ -51,6 +51,7 @@ struct OneProduct {
   WeightedHalves halves;
   DeviceArray<uint32_t> list;
   DeviceArray<Member> members; // a position
+  DeviceArray<int32_t> snps;   // a position: its SNP of the study
   bool has_members;
   float failed_threshold; // the latest at which too many pairs survived
 };

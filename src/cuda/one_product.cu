@@ -10,6 +10,8 @@ constexpr uint32_t WIDEST_SIDE = 8192, SIDE_STEP = 16, THREAD_SNPS = 16, THREAD_
 constexpr double LEAST_PRODUCTS = 1e13; // which repay loading cuBLAS
 // With more survivors than this share, judging them takes longer than counting whole tables.
 constexpr double MOST_SURVIVING = 0.01;
+// SNPs this close in the study can depend on each other in any way, so their pairs all survive.
+constexpr int32_t NEIGHBOURS = 16;
 constexpr float LEAST_THRESHOLD = 12, RETRY_FACTOR = 1.25F;
 
 // A byte for each call: two copies, missing, one and none.
@@ -21,7 +23,7 @@ struct Range {
 
 // A warp takes a position.
 __global__ void describe_members(const __grid_constant__ Study study, const WeightedHalves halves,
-                                 const uint32_t *list, Member *members) {
+                                 const uint32_t *list, Member *members, int32_t *snps) {
   const size_t position = thread_index() / WARP;
   if (position >= study.positions) return;
   const uint8_t *row = study.row(study.arranged[position]);
@@ -41,6 +43,7 @@ __global__ void describe_members(const __grid_constant__ Study study, const Weig
                               uint32_t(sums[3] + sums[2]) / 2};
   const int32_t weighted[2] = {sums[0] - sums[1], sums[0] + sums[1]};
   members[position] = describe_member(&halves.scale, counts, weighted);
+  snps[position] = int32_t(study.snps[study.arranged[position]]);
 }
 
 // A thread takes a word of the list through some SNPs. Only the rows' bytes are weighted.
@@ -79,7 +82,8 @@ struct ProductTile {
 
 // A thread takes a row through some columns.
 __global__ void bound_tile(const ProductTile tile, const WeightScale scale,
-                           const Member *__restrict__ members, float share, Queue queue) {
+                           const Member *__restrict__ members, const int32_t *__restrict__ snps,
+                           float share, Queue queue) {
   const size_t row = thread_index();
   if (row >= tile.rows.count) return;
   const uint32_t a = tile.rows.first + uint32_t(row);
@@ -88,8 +92,10 @@ __global__ void bound_tile(const ProductTile tile, const WeightScale scale,
   for (uint32_t column = blockIdx.y * THREAD_COLUMNS; column < end; column++) {
     const uint32_t b = tile.columns.first + column;
     const size_t at = size_t{column} * tile.stride + row;
-    if (a < b && !product_falls_short(&scale, &member, members + b, __ldcs(tile.totals[0] + at),
-                                      __ldcs(tile.totals[1] + at), share))
+    if (a >= b) continue;
+    const int32_t above = __ldcs(tile.totals[0] + at), below = __ldcs(tile.totals[1] + at);
+    if (!product_falls_short(&scale, &member, members + b, above, below, share) ||
+        abs(snps[a] - snps[b]) <= NEIGHBOURS)
       queue.push({0, a, b});
   }
 }
@@ -103,9 +109,10 @@ Status weigh_and_describe(Gpu &gpu, Fault *fault) {
   }
   if (product.has_members) return STATUS_OK;
   TRY(product.members.reserve(gpu.study.positions, fault));
+  TRY(product.snps.reserve(gpu.study.positions, fault));
   describe_members<<<blocks_for(size_t{gpu.study.positions} * WARP), BLOCK_THREADS, 0,
                      gpu.stream>>>(gpu.study, product.halves, product.list.data,
-                                   product.members.data);
+                                   product.members.data, product.snps.data);
   product.has_members = true;
   return STATUS_OK;
 }
@@ -152,6 +159,7 @@ Status screen_scan(Gpu &gpu, const Scan &scan, float threshold, const Queue &que
       TRY(multiply_tile(gpu, tile, depth, fault));
       const dim3 grid(blocks_for(tile.rows.count), divide_up(tile.columns.count, THREAD_COLUMNS));
       bound_tile<<<grid, BLOCK_THREADS, 0, gpu.stream>>>(tile, scale, gpu.product.members.data,
+                                                         gpu.product.snps.data,
                                                          least_share(&scale, threshold), queue);
     }
   return STATUS_OK;

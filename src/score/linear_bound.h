@@ -12,8 +12,8 @@
 enum { WITH_SIGNS, WITH_SIZES };
 
 #define ROUNDING_DEVIATIONS 6
-// Of the product's variance, what linkage between heterozygotes alone may take.
-#define HIDDEN_SHARE 0.1F
+// Of the product's variance, what may be lost to a dependence that shows in no correlation.
+#define HIDDEN_SHARE 0.25F
 // Of its root, in units of the variance's standard error: four times the root's own, or more.
 #define CHANCE_DEVIATIONS 2
 

@@ -73,18 +73,18 @@ test_that("a GPU with no 1-bit product finds the CPU's pairs", {
   set.seed(3)
   n <- 20001
   made <- lapply(rep(pair_kinds, 5), function(make) make(n, exp(runif(2, log(0.005), log(0.5)))))
-  copies <- cbind(do.call(cbind, made), as.matrix(simulate_genotypes(700, n, missing = 0.002)))
+  copies <- cbind(do.call(cbind, made), as.matrix(simulate_genotypes(4000, n, missing = 0.002)))
   copies[1:2000, 50] <- NA
   trait <- rnorm(n)
   for (pair in made) trait <- trait + 5 * own_product(pair)
   trait[1:7] <- NA
-  x <- as_genotypes(unname(copies))
+  x <- as_genotypes(unname(copies))[, sample(ncol(copies))]
   scan <- function(backend) {
-    scan_engine(x, trait, "linear", 2, NULL, backend, top_sink(1e4, 13), most_filled = 400)
+    scan_engine(x, trait, "linear", 2, NULL, backend, top_sink(1e4, 16), most_filled = 400)
   }
   expected <- scan("cpu")
-  expect_gt(length(expected$score), 60)
+  expect_gt(length(expected$score), 300)
   withr::local_options(epituple.kernel = "mma-8bit")
   expect_identical(scan("cuda"), expected)
-  expect_identical(withr::with_options(list(epituple.memory = 2e7), scan("cuda")), expected)
+  expect_identical(withr::with_options(list(epituple.memory = 4e7), scan("cuda")), expected)
 })
