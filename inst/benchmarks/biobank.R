@@ -2,8 +2,8 @@
 #                          [--release=LIBRARY] [CASE...]
 #
 # Times whole processes on a cohort left on disk, for a quantitative trait with 12 covariates. The
-# default size, 200000x400000, needs 20 GB in `--folder`. `--memory` limits the GPU's. `--release` is
-# a library that holds release 0.2.0, to run "search" beside this one. To try it with no GPU:
+# default size, 200000x400000, needs 20 GB in `--folder`. `--memory` limits the GPU's. `--release`
+# is a library that holds release 0.2.0, to run "search" beside this one. To try it with no GPU:
 #
 #   Rscript biobank.R --backend=cpu --size=3200x4000
 #
