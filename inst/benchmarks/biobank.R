@@ -31,7 +31,7 @@ cases <- list(
     step("scan", search_gene_pairs(study, genes, model, ...))
   },
   "uk-biobank" = function(study, trait, covariates, step, ...) {
-    pruned <- step("prune", prune_ld(filter_snps(study, maf = 0.05), r2 = 0.1, ...))
+    pruned <- step("prune", prune_ld(filter_snps(study, maf = 0.01), r2 = 0.1, ...))
     covariates[-(1:3)] <- step("pcs", ancestry_pcs(pruned, 10, ...))
     model <- step("model", null_model(study, trait, covariates = covariates, kinship = TRUE, ...))
     step("search", search_interactions(study, score = "linear", model = model, ...))
