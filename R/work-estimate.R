@@ -66,17 +66,21 @@ seconds_of <- function(work) {
 tried_search <- function(engine, question, search, seconds) {
   setup <- seconds_of(layout <- begin_search(engine, question, search))
   first <- run_briefly(engine, 0, seconds / 4)
-  left <- layout$tuples - first[["tuples"]]
-  if (left <= 0) {
+  if (first[["tuples"]] >= layout$tuples) {
     return(c(setup = setup, scan = first[["seconds"]]))
   }
   is_permuted <- search_place(question, search)$permutation > 0
+  early <- first[["tuples"]]
   if (!is_permuted && scan_floor(question) == -Inf && !scans_dosages(question)) {
-    raise_bar(engine, layout, kept_count(question), seconds / 4)
+    kept <- kept_count(question)
+    raise_bar(engine, layout, kept, seconds / 4)
+    # Batches double, and each brings a list's worth of hits, as dear as the first tuples.
+    early <- min(layout$tuples, max(early, kept * log2(layout$tuples / kept)))
   }
   later <- run_stretches(engine, seconds / 2)
   if (later[["tuples"]] == 0) later <- first
-  c(setup = setup, scan = first[["seconds"]] + left * later[["seconds"]] / later[["tuples"]])
+  pace <- function(tried) tried[["seconds"]] / tried[["tuples"]]
+  c(setup = setup, scan = early * pace(first) + (layout$tuples - early) * pace(later))
 }
 
 run_stretches <- function(engine, seconds) {
@@ -88,13 +92,11 @@ run_stretches <- function(engine, seconds) {
   tried
 }
 
-# A search is slow while its bar is low. This sets one that lets in as large a share of the tuples
-# as ever enters a list of `kept`.
+# A search is slow while its bar is low. This sets about the one at which a list of `kept` ends.
 raise_bar <- function(engine, layout, kept, seconds) {
   begin_anew(engine, layout$space, top_sink(kept))
   share <- run_stretches(engine, seconds)[["tuples"]] / layout$tuples
-  entering <- kept * (1 + log(max(1, layout$tuples / kept)))
-  bar <- kept_by_engine(engine)$score[ceiling(entering * share)]
+  bar <- kept_by_engine(engine)$score[ceiling(kept * share)]
   begin_anew(engine, layout$space, top_sink(kept, max(-Inf, bar, na.rm = TRUE)))
 }
 
