@@ -39,7 +39,7 @@
 #'   inflate them. Given a kinship, tests take cases as 1 and controls as 0, as if they were a
 #'   trait. `p_classic`, `beta` and `se` are by generalised least squares, which needs the matrix.
 #'   So for `TRUE` with over 3,000 samples they don't allow for relatives, but `se` is widened for
-#'   them. `classic = TRUE` always makes the matrix.
+#'   them. `classic = TRUE` always makes the matrix. Past 10^11 calls, `TRUE` thins the SNPs evenly.
 #' @param condition SNPs whose allele counts are covariates, such as known hits, as ids or indices.
 #' @param trait What the phenotype's numbers are: `"binary"`, `"quantitative"`, or `"auto"` to tell
 #'   by their values, as [phenotype()] describes. Counts of 0, 1 and 2 need `"quantitative"`.

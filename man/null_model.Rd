@@ -57,7 +57,7 @@ size, or \code{FALSE} for none. By default, tests take the study's own if relati
 inflate them. Given a kinship, tests take cases as 1 and controls as 0, as if they were a
 trait. \code{p_classic}, \code{beta} and \code{se} are by generalised least squares, which needs the matrix.
 So for \code{TRUE} with over 3,000 samples they don't allow for relatives, but \code{se} is widened for
-them. \code{classic = TRUE} always makes the matrix.}
+them. \code{classic = TRUE} always makes the matrix. Past 10^11 calls, \code{TRUE} thins the SNPs evenly.}
 
 \item{condition}{SNPs whose allele counts are covariates, such as known hits, as ids or indices.}
 
