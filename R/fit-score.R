@@ -5,13 +5,13 @@ modifier_p <- 1e-3 # a SNP goes with the covariates
 most_strata_summed <- 32
 bending <- 5 # samples times two main effects' variances, from which the scale matters
 
-# Each row's `df`, `chisq` and natural `log_p`, or NA if it has no test. `method` is "genotypic",
-# "product", "case-only", "association" or "additive association". `extra` has further nuisance
-# terms, with a row for each sample used. If it has `by_cell`, with a row for each cell, the terms
-# are the products of its columns with those, which must treat all the members alike. If it is
-# a list, its `beside` has a row for each tuple of SNPs whose allele counts are the terms; a member
-# stands for none. Tuples that many traits test may have a `store` for what those share, and a
-# `null` may have one for what a search's calls share.
+# Each row's `df`, `chisq` and natural `log_p`, or NA if it has no test, and a product's `sign`.
+# `method` is "genotypic", "product", "case-only", "association" or "additive association". `extra`
+# has further nuisance terms, with a row for each sample used. If it has `by_cell`, with a row for
+# each cell, the terms are the products of its columns with those, which must treat all the members
+# alike. If it is a list, its `beside` has a row for each tuple of SNPs whose allele counts are the
+# terms; a member stands for none. Tuples that many traits test may have a `store` for what those
+# share, and a `null` may have one for what a search's calls share.
 score_tuples <- function(x, indices, null, method, threads, tick = function(n) NULL, extra = NULL) {
   store <- attr(indices, "store")
   indices <- latest_of(store, "turns", null$used, commonest_first(x, indices, null$used, threads))
@@ -161,7 +161,7 @@ score_on_scale <- function(x, indices, null, method, terms, threads, tick = NULL
     list(null[c("used", "base", "eta", "errors")], method), scored_samples(null, method, threads)
   ))
   if (nrow(indices) == 0 || length(samples$used) == 0) {
-    return(matrix(0, 4, nrow(indices)))
+    return(matrix(0, 5, nrow(indices)))
   }
   test <- c(
     samples, terms,
@@ -184,5 +184,5 @@ with_tails <- function(results, ratio) {
   log_p <- pmin.int(0, log_tail(deviance) + log_mills(results[4, ] / ratio) - log_mills(deviance))
   plain <- which(is.na(log_p) | df > 4)
   log_p[plain] <- pmax.int(log_p, log_tail(chisq), na.rm = TRUE)[plain]
-  list(df = df, chisq = chisq, log_p = log_p)
+  list(df = df, chisq = chisq, log_p = log_p, sign = sign(results[5, ]))
 }

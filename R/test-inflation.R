@@ -87,24 +87,37 @@ independent_loci <- function(x, snps) {
   count^2 / max(1, count, sum(crossprod(copies)^2) - by_chance)
 }
 
-# fit_tuples(), for a table. A classic `se` that ignores the relatives which the model allows for is
-# too small, and so would a pooled one be. It is widened by the classic test's own inflation.
+# fit_tuples(), for a table. What the classic fit leaves out can turn its `beta` against a
+# significant test, and then the test's own stands in.
 reported_fits <- function(x, indices, outcome, method, settings, tick) {
   fits <- fit_tuples(x, indices, outcome, method, settings, tick)
-  if (is.null(fits[["se"]]) || outcome$classic || is_generalised(outcome) || ncol(indices) == 1) {
+  if (is.null(fits[["z"]]) || outcome$classic) {
     return(fits)
   }
-  null <- tested_null(x, outcome, method, ncol(indices), settings)
+  if (!is_generalised(outcome)) {
+    fits$se <- fits$se * sqrt(classic_ratio(x, outcome, method, ncol(indices), settings))
+  }
+  turned <- which(fits$beta * fits$z < 0 & fits$log_p < log(1e-3))
+  fits$beta[turned] <- (fits$z * fits$se)[turned]
+  effect <- test_fact(method, "effect")
+  if (!is.na(effect)) fits[[effect]] <- exp(fits$beta)
+  fits
+}
+
+# A classic `se` that ignores the relatives which the model allows for is too small, and so would a
+# pooled one be. This is the classic test's own inflation.
+classic_ratio <- function(x, outcome, method, order, settings) {
+  null <- tested_null(x, outcome, method, order, settings)
   snps <- which(!is_exposure(x$snps))
   ratio <- max(1, null$ratio)
-  if ((ratio > 1 || !is.null(null$heritability)) && length(snps) >= fewest_loci) {
-    ratio <- remembered(outcome, paste("classic ratio", method, ncol(indices)), {
-      drawn <- unlinked_tuples(x, snps, ncol(indices))
-      classic <- fit_tuples(x, drawn, outcome, method, settings, only = "classic")
-      squares <- (classic$beta / classic$se)^2
-      found <- mean_chisq(rbind(is.finite(squares), squares))
-      if (isTRUE(log(found$ratio) > 2 * found$se)) found$ratio else ratio
-    })
+  if ((ratio == 1 && is.null(null$heritability)) || length(snps) < fewest_loci) {
+    return(ratio)
   }
-  replace(fits, "se", list(fits$se * sqrt(ratio)))
+  remembered(outcome, paste("classic ratio", method, order), {
+    drawn <- unlinked_tuples(x, snps, order)
+    classic <- fit_tuples(x, drawn, outcome, method, settings, only = "classic")
+    squares <- (classic$beta / classic$se)^2
+    found <- mean_chisq(rbind(is.finite(squares), squares))
+    if (isTRUE(log(found$ratio) > 2 * found$se)) found$ratio else ratio
+  })
 }

@@ -239,13 +239,14 @@ static ScoreResult score_highest(ScoreWork *work) {
         tests_dosages(model) ? (Term){tested->values[0], next++} : (Term){tested->values[t], 0};
   if (model->exposure_count > 0) test_exposures(work);
   fit_nuisance(work);
-  ScoreResult result = {0, 0, NAN, NAN};
+  ScoreResult result = {0, 0, NAN, NAN, NAN};
   uint32_t kept = work->nuisance;
   for (uint32_t j = work->nuisance; j < fit->terms; j++) {
     if (fit->pivot[j] < least_information) continue;
     fit->term[kept++] = fit->term[j];
     result.df++;
-    result.chisq += fit->whitened[j] * fit->whitened[j];
+    result.score = fit->whitened[j];
+    result.chisq += result.score * result.score;
   }
   if (kept < fit->terms) {
     fit->terms = kept;
@@ -333,7 +334,7 @@ static ScoreResult test_each_cell(ScoreWork *work) {
   start_fit(&part);
   maximise(&part, 1);
   const double overall = part.coefficient[0];
-  ScoreResult result = {-1, 0, -2 * part.height, 0};
+  ScoreResult result = {-1, 0, -2 * part.height, 0, NAN};
   for (uint32_t cell = 0; cell < work->cells; cell++) {
     part.starts = fit->starts + cell;
     double score = 0, information = 0;

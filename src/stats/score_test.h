@@ -61,8 +61,9 @@ static inline bool tests_dosages(const ScoreModel *model) {
 }
 
 // `deviance` and `curved` are the squares of the saddlepoint's two roots, or NaN without a tail.
+// `score` is the last tested term's, standardised: its sign is the direction of a test of 1 df.
 typedef struct {
-  double df, chisq, deviance, curved;
+  double df, chisq, deviance, curved, score;
 } ScoreResult;
 
 typedef struct ScoreWork ScoreWork;

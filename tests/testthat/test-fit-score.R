@@ -221,7 +221,7 @@ test_that("a sparse triple's test depends on neither its members' order nor thei
       found <- scores_of(copies, triples, null, method)
       expect_identical(scores_of(copies, t(apply(triples, 1, sample)), null, method), found)
       turned <- scores_of(2 - copies[, 8:1], 9L - triples, null, method)
-      expect_equal(turned, found, tolerance = 1e-4)
+      expect_equal(turned[c("df", "log_p")], found[c("df", "log_p")], tolerance = 1e-4)
     }
   }
 })
@@ -234,4 +234,29 @@ test_that("the association of triples holds its level with a few cases and covar
     hushed(test_association(x, matrix(1:36, 12), covariates = covariates))$p_value
   })
   expect_lt(mean(p < 0.05), 0.08)
+})
+
+test_that("a product's `z` has the sign of the true effect, and `beta` doesn't contradict it", {
+  set.seed(2)
+  copies <- drawn_copies(30000, c(0.15, 0.15))
+  fits_of <- function(copies, y, method) {
+    x <- as_genotypes(copies)
+    outcome <- model_outcome(null_model(x, y), 1)
+    reported_fits(x, rbind(1:2), outcome, method, cpu_settings(1L), NULL)
+  }
+  product <- copies[, 1] * copies[, 2]
+  # Plain normal scores bend these main effects, by more than the interaction.
+  y <- 2 * rowSums(copies) + 0.2 * product + rnorm(30000)
+  scores <- qnorm((rank(y) - 0.5) / 30000)
+  expect_lt(coef(lm(scores ~ copies + product))[["product"]], 0)
+  found <- fits_of(copies, y, "linear")
+  expect_gt(found$z, 3.3)
+  expect_gt(found$beta, 0)
+  expect_equal(2 * pnorm(-found$z), exp(found$log_p))
+  expect_equal(fits_of(cbind(2 - copies[, 1], copies[, 2]), y, "linear")$z, -found$z)
+
+  case <- runif(30000) < plogis(-2 - 0.5 * product)
+  textbook <- coef(summary(glm(case ~ copies + product, binomial)))["product", "z value"]
+  expect_equal(fits_of(copies, case, "logistic")$z, textbook, tolerance = 0.1)
+  expect_lt(fits_of(copies, case, "case-only")$z, -3)
 })
