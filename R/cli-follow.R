@@ -8,8 +8,8 @@ run_test <- function(flags, files) {
     kept <- grepl("^((snp|chr|pos|counted_allele|other_allele)[0-9]?|trait|test)$", names(tuples))
     if (!is.null(read$record)) tuples <- tuples[kept]
     study <- flagged_study(flags)
-    study$tuples <- if (is.null(tuples[["snp2"]]) || !is.null(tuples[["index1"]])) tuples else
-      listed_tuples(study$x, tuples)
+    study$tuples <- if (is.null(tuples[["snp2"]]) || has_own_indices(study$x, tuples)) tuples else
+      listed_tuples(study$x, tuples[!grepl("^index[0-9]$", names(tuples))])
   } else {
     study <- reading_recorded(files, study_to_test(read, flags, files))
   }
@@ -21,6 +21,14 @@ run_test <- function(flags, files) {
   tested <- do.call(test, c(study, flag_arguments(flags, "tests"), running(flags)))
   message("Tested ", count_of(nrow(tested), "tuple"), " by ", attr(tested, "test")$method, ".")
   write_tested(tested, study$x, flags)
+}
+
+# Whether a table's indices lead to its SNPs in `x`, as another study's needn't.
+has_own_indices <- function(x, tuples) {
+  then <- described_snps(tuples)
+  indices <- id_numbers(unlist(member_columns(tuples, "index"), use.names = FALSE))
+  length(indices) == nrow(then) && all(indices %in% seq_len(ncol(x))) &&
+    all(x$snps$snp[indices] == then$snp, x$snps$pos[indices] == then$pos, na.rm = TRUE)
 }
 
 # Another study's list, with the ids, places and alleles that its variants have in `x`. One that

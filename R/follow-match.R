@@ -43,7 +43,8 @@ report_matches <- function(x, ids, snps, same_strand) {
 }
 
 # What a result says of its rows' SNPs, a member at a time: `snp`, `chr`, `pos`, the allele that its
-# `beta` counts as `allele1`, and the other as `allele2`. What it doesn't say is NA.
+# `beta` counts as `allele1`, and the other as `allele2`. What it doesn't say is NA. Its own columns
+# come before its search's witness, which may be of another study.
 described_snps <- function(result) {
   columns <- as.list(result)
   ids <- unlist(lapply(member_columns(columns, "snp"), as_text), use.names = FALSE)
@@ -60,8 +61,10 @@ described_snps <- function(result) {
   known <- attr(result, "search")$witness$snps
   if (!is.null(known)) {
     rows <- witness_rows(known, ids, flat("index"))
-    for (name in names(snps)[-1]) {
-      snps[[name]] <- ifelse(is.na(rows), snps[[name]], known[[name]][rows])
+    for (stem in names(locus_columns)) {
+      name <- locus_columns[[stem]]
+      is_own <- rep(paste0(stem, seq_len(order)) %in% names(columns), each = nrow(result))
+      snps[[name]] <- ifelse(is_own, snps[[name]], known[[name]][rows])
     }
   }
   snps <- list2DF(snps)
@@ -73,6 +76,25 @@ described_snps <- function(result) {
   )[is_other]
   snps$allele1[is_other] <- effect[is_other]
   snps
+}
+
+# A `result` that describes its SNPs otherwise than `x` does gets columns that describe those of `x`.
+with_tested_loci <- function(result, x, indices) {
+  if (ncol(indices) < 2 || length(member_columns(result, "snp")) != ncol(indices)) {
+    return(result)
+  }
+  then <- described_snps(result)[locus_columns]
+  now <- take_rows(x$snps, c(indices))
+  is_unplaced <- !has_locus(now) & has_locus(then) %in% TRUE
+  now[is_unplaced, c("chr", "pos")] <- then[is_unplaced, c("chr", "pos")]
+  if (any(unlist(Map(`!=`, then, now[locus_columns])), na.rm = TRUE)) {
+    result[grep("^frequency[1-8]$", names(result))] <- NULL
+    for (stem in names(locus_columns)) {
+      columns <- member_list(stem, array(now[[locus_columns[[stem]]]], dim(indices)))
+      result[names(columns)] <- columns
+    }
+  }
+  result
 }
 
 # By id, and by index too where ids repeat.

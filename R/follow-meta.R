@@ -25,7 +25,8 @@
 #' | `"no fit"` | The row has no `beta`, `se` or p-value |
 #'
 #' It is an error if the studies name different tests or scales, if their ids show that the genome
-#' builds differ, or if one is given twice. A table that names no test or scale is taken on trust.
+#' builds differ, if one is given twice, or if a table is from [replicate_interactions()], and so of
+#' several studies. A table that names no test or scale is taken on trust.
 #'
 #' @param results A list of two or more results, data frames or paths of the command line's tables,
 #'   whose names label the studies. Each needs `beta`, `se` and `effect_allele1` and so on. One that
@@ -113,6 +114,12 @@ meta_study <- function(table, label) {
   table <- upgrade(table)
   order <- length(member_columns(table, "snp"))
   if (order < 2) refuse("must name its SNPs in the columns `snp1`, `snp2` and so on.")
+  if (!is.null(table[["p_replication"]])) {
+    refuse(
+      "is a replication, whose `beta` is the first study's, and whose `p_meta` already pools them. ",
+      "Give each cohort's own table, from `test_interactions()` or `epituple test`."
+    )
+  }
   is_number <- function(name) is.numeric(table[[name]]) || all(is.na(table[[name]]))
   tests <- unique(c(last_method(table), as_text(table[["test"]])))
   advice <- "Test its tuples with `method = \"linear\"` or `method = \"logistic\"`."

@@ -46,6 +46,7 @@ test_tuples <- function(x, tuples, indices, model, tests, settings, progress, me
   }
   if ("beta" %in% names(columns)) columns <- c(columns, effect_alleles(x, indices))
   result[intersect(names(result), test_columns)] <- NULL
+  result <- with_tested_loci(result, x, indices)
   result[names(columns)] <- columns
   record <- list(method = parts[[1]]$method, model = model_record(model), tests = tests)
   structure(result, test = record[lengths(record) > 0])

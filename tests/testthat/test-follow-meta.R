@@ -134,3 +134,26 @@ test_that("pooled intervals and heterogeneity hold among twins", {
   expect_equal(stats::sd(pooled$beta / pooled$se), 1, tolerance = 0.1)
   expect_lt(mean(pooled$p_heterogeneity < 0.05), 0.08)
 })
+
+test_that("a cohort's test of another's result is pooled as that cohort's own variants", {
+  set.seed(2)
+  cohort <- function(alleles = c("A", "G"), snps = 1:3) {
+    copies <- linked_copies(200, 3, 0)
+    trait <- stats::rnorm(200, copies[, 1] * copies[, 2])
+    mapped_study(copies, 1:3, 1e3, c(alleles[1], "A", "A"), c(alleles[2], "G", "G"), trait)[, snps]
+  }
+  first <- cohort()
+  hit <- vet_interactions(first, search_interactions(first, score = "linear", top = 1))
+  for (listed in list(hit, annotate_interactions(first, hit))) {
+    pool <- function(x) meta_analyse(list(hit, hushed(test_interactions(x, listed))))
+    expect_identical(pool(cohort(c("T", "C")))$direction, "++")
+    expect_identical(pool(cohort(c("C", "T")))$direction, "+-")
+    expect_error(pool(cohort(c("A", "C"))), "No tuple")
+  }
+  expect_error(meta_analyse(list(hit, replicate_interactions(cohort(), hit))), "is a replication")
+
+  bed <- function(x) c("--bed", write_plink(x, tempfile(fileext = ".bed")))
+  vetted <- output_of("vet", output_of("search", bed(first), "--score", "linear", "--top", 1))
+  tested <- output_of("test", vetted, bed(cohort(snps = 3:1)))
+  expect_identical(read_table(output_of("meta", vetted, tested))$table$direction, "++")
+})
