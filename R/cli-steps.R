@@ -98,14 +98,9 @@ write_tested <- function(tested, x, flags) {
 run_replicate <- function(flags, files) {
   read <- read_table(files)
   if (!is.null(read$record)) protect_inputs(flags[["out"]], recorded_flags(read))
-  scales <- unique(c(read$table[["transform"]], read$record$search$model$transform))
-  if (is.null(flags[["transform"]]) && length(scales) == 1) flags$transform <- scales
+  searched <- read$record$search$model$transform
+  if (!is.null(searched)) read$table$transform <- rep(searched, nrow(read$table))
   arguments <- c(flag_arguments(flags, "method", "by", "same-strand"), running(flags))
   study <- c(flagged_study(flags), list(result = read$table))
-  replicated <- do.call(replicate_interactions, c(study, arguments))
-  if (length(union(scales, flags[["transform"]])) > 1 && "p_meta" %in% names(replicated)) {
-    message("The two studies' effects are on different scales, so `p_meta` is left out.")
-    replicated$p_meta[] <- NA
-  }
-  write_table(replicated, flags[["out"]])
+  write_table(do.call(replicate_interactions, c(study, arguments)), flags[["out"]])
 }

@@ -145,14 +145,11 @@ meta_study <- function(table, label) {
   if (nrow(snps) > 0 && all(is.na(snps$allele2))) {
     refuse("doesn't give its SNPs' places and alleles. Add them by `annotate_interactions()`.")
   }
-  model <- latest_model(table)
+  is_of_cases <- !is.null(latest_model(table)) && is.null(latest_model(table)$transform)
   list(
     label = label, order = order, snps = with_place_keys(snps, attr(table, "search")$species),
     test = tests,
-    scale = unique(c(
-      if (!is.null(model)) c(model$transform, "cases and controls")[1],
-      as_text(table[["transform"]])
-    )),
+    scale = c(table_transforms(table), if (is_of_cases) "cases and controls"),
     trait = if (!is.null(table[["trait"]])) as_text(table$trait),
     rows = list2DF(list(
       row = seq_len(nrow(table)), n = first_of(table[["n_tested"]], table[["n"]]),

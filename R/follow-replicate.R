@@ -180,7 +180,10 @@ replication_model <- function(x, result, given) {
     return(find_model(x, given))
   }
   first <- latest_model(result)
-  defaults <- list(transform = first$transform, trait = first$read_as, classic = first$classic)
+  defaults <- list(
+    transform = Find(function(scale) scale %in% transforms, table_transforms(result)),
+    trait = first$read_as, classic = first$classic
+  )
   names <- traits_named_by(result)
   if (is.null(given$phenotype) && length(names) > 0 && all(names %in% names(x$samples))) {
     message("Taking ", some_of(names), " from `sample_info(x)` as the phenotype.")
@@ -234,7 +237,7 @@ phenotype_of_rows <- function(result, names, count) {
 
 # A table from elsewhere, which names no test, is taken on trust.
 is_same_scale <- function(result, method, outcome) {
-  transforms <- c(latest_model(result)$transform, outcome$transform)
+  transforms <- c(table_transforms(result), outcome$transform)
   all(transforms == transforms[1], last_method(result) == method)
 }
 

@@ -18,3 +18,9 @@ record_step <- function(result, step, settings) {
   attr(result, "follow")[[step]] <- settings
   result
 }
+
+# The scales that a table says its effects are on: by its record, or in a pooled or written one, by
+# a column.
+table_transforms <- function(table) {
+  setdiff(c(latest_model(table)$transform, as_text(table[["transform"]])), NA)
+}

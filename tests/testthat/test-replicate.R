@@ -236,3 +236,23 @@ test_that("each row is replicated on its own trait, and exposures by their label
   hits <- search_interactions(study$first, top = 1, strata = rep(1:2, 150))
   expect_message(replicate_interactions(study$second, hits), "first study had `strata`")
 })
+
+product_cohort <- function(effect = 0.4, n = 300) {
+  copies <- linked_copies(n, 3, 0)
+  mapped_study(copies, 1:3, phenotype = 10 * rnorm(n, effect * copies[, 1] * copies[, 2]))
+}
+
+test_that("a pooled table is replicated on its own scale", {
+  set.seed(9)
+  pooled <- meta_analyse(lapply(list(product_cohort(), product_cohort()), function(x) {
+    annotate_interactions(x, test_interactions(x, 1:2, "linear", transform = "none"))
+  }))
+  third <- product_cohort()
+  copies <- as.matrix(third)
+  expect_equal(
+    replicate_interactions(third, pooled)$beta_replication,
+    coef(lm(phenotype(third) ~ copies[, 1] * copies[, 2]))[[4]]
+  )
+  expect_message(found <- replicate_interactions(third, pooled, transform = "rank"), "scales")
+  expect_identical(found$p_meta, NA_real_)
+})
