@@ -13,13 +13,15 @@ vetting_model <- function(x, outcome, method, settings) {
   ))
 }
 
-# What a SNP's effect may differ by: a matrix for each covariate, and one for the strata.
+# What a SNP's effect may differ by: a matrix for each covariate, and one for the strata. The SNPs
+# of `condition`, which are the last covariates, are none: a product with one is an interaction.
 effect_modifiers <- function(outcome, used, stratum) {
-  modifiers <- lapply(seq_len(length(outcome$covariates) / length(used)), function(column) {
+  columns <- seq_len((length(outcome$covariates) - length(outcome$condition)) / length(used))
+  modifiers <- lapply(columns, function(column) {
     values <- outcome$covariates[used, column]
     matrix(values - mean(values))
   })
-  names(modifiers) <- sprintf("the covariate %s", colnames(outcome$covariates))
+  names(modifiers) <- sprintf("the covariate %s", colnames(outcome$covariates)[columns])
   if (max(stratum) > 1) modifiers$stratum <- outer(stratum, 2:max(stratum), `==`) + 0
   modifiers
 }

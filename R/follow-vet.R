@@ -9,7 +9,8 @@
 #'   to 5 of the 40 SNPs either side of each member. They enter one at a time, while one explains
 #'   the phenotype at p < 0.001.
 #' * `p_covariates`, with covariates or strata: one SNP's effect differs by ancestry, sex or the
-#'   like (Keller 2014). The test adds each SNP's products with each covariate and stratum.
+#'   like (Keller 2014). The test adds each SNP's products with each covariate and stratum, but
+#'   not with the SNPs of `condition`.
 #' * `p_scale`: the effects add on another scale. The test takes a trait with the other `transform`,
 #'   and cases and controls as risk differences, unless a `kinship` has already made them so.
 #'

@@ -273,3 +273,17 @@ test_that("hits that are vetted together each get their own neighbours", {
     expect_false(vetted$p_neighbours[row] == vetted$p_value[row])
   }
 })
+
+test_that("a SNP of `condition` is no rival to its own interaction, nor to its neighbour's", {
+  set.seed(1)
+  copies <- cbind(linked_copies(600, 1, 0), linked_copies(600, 2, 0.95))
+  age <- stats::rnorm(600)
+  y <- stats::rnorm(600, 0.6 * copies[, 1] * copies[, 2] + age)
+  vet <- function(...) vet_pair(copies, y, method = "linear", transform = "none", ...)
+  expect_identical(c(vet(condition = 2)$doubts, vet(condition = 3)$doubts), c("", ""))
+  lower <- stats::lm(y ~ (copies[, 1] + copies[, 2]) * age)
+  expect_same_p(
+    vet(condition = 2, covariates = data.frame(age), classic = TRUE)$p_covariates,
+    added_p(lower, stats::update(lower, ~ . + copies[, 1]:copies[, 2]))
+  )
+})
