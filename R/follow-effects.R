@@ -72,10 +72,18 @@ has_direction <- function(result, column) {
 
 count_cohorts <- function(result) length(grep("^p_replication_[0-9]+$", names(result)))
 
+cohort_columns <- "^(status|matched[1-4]|(n|p|beta|se)_replication|same_direction|p_meta)"
+
+# Of every cohort. Without one, a `status` is the user's own.
+replication_columns <- function(result) {
+  if ("p_replication" %in% names(result)) {
+    grep(paste0(cohort_columns, "(_[0-9]+)?$"), names(result), value = TRUE)
+  }
+}
+
 # Makes room for a further cohort's columns, by numbering the latest's. If `is_again`, they go.
 shelve_cohort <- function(result, is_again) {
-  own <- "^(status|matched[1-4]|(n|p|beta|se)_replication|same_direction|p_meta)$"
-  latest <- grep(own, names(result))
+  latest <- grep(paste0(cohort_columns, "$"), names(result))
   if (is_again || is.null(result[["p_replication"]])) {
     result[latest] <- NULL
   } else {

@@ -178,6 +178,8 @@ meta_members <- function(snps, firsts) {
   c(unlist(unname(columns), recursive = FALSE), list(trait = firsts[["trait"]]))
 }
 
+pooled_columns <- "^(studies|n|direction|p_heterogeneity|i2|(beta|se)_.+)$"
+
 # `rows` have a `key` for their tuple, and a `sign` that makes their effects comparable.
 pool_effects <- function(rows, labels) {
   first <- match(rows$key, rows$key)

@@ -6,8 +6,23 @@ sparse_count <- 5
 test_columns <- c(
   "statistic", "df", "df2", "odds_ratio", "beta", "se", "p_value", "log10_p", "p_bonferroni",
   "converged", "n_tested", "sparse_cells", "max_r2", "min_distance", paste0("effect_allele", 1:8),
-  "case_odds_ratio", "p_classic", "test", "pattern"
+  "case_odds_ratio", "p_classic", "test", "pattern", "transform"
 )
+
+# Those of pooling; and those of vetting and replication, unless the new `columns` repeat the test
+# that they followed.
+stale_columns <- function(result, columns) {
+  log10_p <- Find(is.numeric, list(
+    result[["log10_p"]], if (is.numeric(result[["p_value"]])) log10(result$p_value)
+  ))
+  alleles <- intersect(grep("^effect_allele", names(result), value = TRUE), names(columns))
+  is_recoded <- unlist(lapply(result[alleles], allele_text)) != unlist(columns[alleles])
+  is_moved <- c(abs(log10_p - columns$log10_p) > 1e-3, is.na(log10_p) != is.na(columns$log10_p))
+  c(
+    if (any(is_moved, is_recoded, na.rm = TRUE)) c(vetting_columns, replication_columns(result)),
+    if ("i2" %in% names(result)) grep(pooled_columns, names(result), value = TRUE)
+  )
+}
 
 # Adds a test's columns, and those that describe each tuple, to `tuples`. `method_of(outcome)` names
 # the test, and `more(indices, outcome, method, fits, tick)` may give further columns. Both see each
@@ -45,7 +60,8 @@ test_tuples <- function(x, tuples, indices, model, tests, settings, progress, me
     indices <- indices[unlist(rows), , drop = FALSE]
   }
   if ("beta" %in% names(columns)) columns <- c(columns, effect_alleles(x, indices))
-  result[intersect(names(result), test_columns)] <- NULL
+  result[intersect(names(result), c(test_columns, stale_columns(result, columns)))] <- NULL
+  if (is.null(result[["p_replication"]])) attr(result, "follow")$replicate <- NULL
   result <- with_tested_loci(result, x, indices)
   result[names(columns)] <- columns
   record <- list(method = parts[[1]]$method, model = model_record(model), tests = tests)

@@ -75,6 +75,11 @@
 #' * For `"case-only"`, the same columns with `case_odds_ratio` for `odds_ratio`. It is the odds
 #'   ratio of the two effect alleles among the cases, and not the logistic model's product term.
 #' * `p_value`, `p_classic`, `log10_p`, `p_bonferroni` and `test`, as in [test_association()].
+#'
+#' These replace an earlier test's columns. If the p-values or effect alleles change, as in another
+#' study, the columns of vetting, replication and pooling go too. Where `x` has other places or
+#' alleles than `tuples` had, `chr1`, `pos1`, `counted_allele1`, `other_allele1` and so on give
+#' those of `x`.
 #' @references Wan X. et al. (2010) BOOST: a fast approach to detecting gene-gene interactions in
 #'   genome-wide case-control studies. *American Journal of Human Genetics* 87, 325-340.
 #' @examples

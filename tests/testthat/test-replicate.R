@@ -256,3 +256,16 @@ test_that("a pooled table is replicated on its own scale", {
   expect_message(found <- replicate_interactions(third, pooled, transform = "rank"), "scales")
   expect_identical(found$p_meta, NA_real_)
 })
+
+test_that("another test keeps nothing that followed the last", {
+  set.seed(10)
+  cohorts <- replicate(4, product_cohort(), simplify = FALSE)
+  hit <- search_interactions(cohorts[[1]], score = "linear", top = 1)
+  retested <- function(table, cohort = 4) names(hushed(test_interactions(cohorts[[cohort]], table)))
+  vetted <- vet_interactions(cohorts[[1]], hit)
+  followed <- replicate_interactions(cohorts[[3]], replicate_interactions(cohorts[[2]], vetted))
+  expect_setequal(retested(followed), retested(hit))
+  expect_setequal(retested(followed, 1), names(followed))
+  pooled <- meta_analyse(list(vetted, hushed(test_interactions(cohorts[[2]], hit))))
+  expect_false(any(c("studies", "n", "direction", "i2", "beta_1") %in% retested(pooled)))
+})
