@@ -7,9 +7,9 @@
 #' [vet_interactions()] gives those. A result knows the positions and alleles of its SNPs. For a
 #' file, add them by [annotate_interactions()].
 #'
-#' For a further cohort, pass the result on. The earlier cohorts' columns are kept, as
-#' `p_replication_1` and so on, and `p_meta` pools them all. The latest cohort, tested again, takes
-#' its own place.
+#' For several cohorts, give a list of them, or pass the result on. The earlier cohorts' columns are
+#' kept, as `p_replication_1` and so on, and `p_meta` pools them all. The latest cohort, tested
+#' again, takes its own place.
 #'
 #' # Matching
 #'
@@ -38,7 +38,8 @@
 #' it shows only whether the whole study is the same.
 #'
 #' @inheritParams test_interactions
-#' @param x The second study: a [genotypes] object, or anything that [as_genotypes()] takes.
+#' @param x The second study: a [genotypes] object, or anything that [as_genotypes()] takes. Or a
+#'   list of studies, to test in turn.
 #' @param result The first study's hits: a result, a data frame with the columns `snp1`, `snp2` and
 #'   so on, or a matrix of SNP ids.
 #' @param method As in [test_interactions()]. By default, the test that `result` last had, or else
@@ -46,7 +47,8 @@
 #' @param model The second study's [null_model()], for which its arguments are a shorthand. The
 #'   default phenotype is the columns of [sample_info()] that are named as the result's traits, or
 #'   else `phenotype(x)`. Only `transform` and `classic` default to the first study's, and a message
-#'   says if that had strata, covariates or a kinship.
+#'   says if that had strata, covariates or a kinship. For a list of studies, give a list of
+#'   models, or names of columns of [sample_info()] that they all have.
 #' @param by What SNPs are matched by.
 #' @param same_strand `TRUE` if you know that both studies name every allele on the same strand and
 #'   by the same labels, as when both were imputed from one panel. A/T and C/G SNPs then get a
@@ -78,7 +80,18 @@
 replicate_interactions <- function(x, result, method = NULL, ..., model = NULL,
                                    by = c("either", "id", "position"), same_strand = FALSE,
                                    threads = NULL, progress = TRUE) {
-  given <- model_arguments(..., model = model)
+  given <- model_arguments(..., model = if (!is_cohort_list(x)) model)
+  if (is_cohort_list(x)) {
+    check_cohorts(x, model, given)
+    for (cohort in seq_along(x)) {
+      result <- replicate_interactions(
+        x[[cohort]], result, method, ...,
+        model = model[[cohort]], by = by, same_strand = same_strand, threads = threads,
+        progress = progress
+      )
+    }
+    return(result)
+  }
   x <- genotypes_of(x)
   method <- check_method(method)
   by <- check_choice(by, c("either", "id", "position"))
@@ -136,6 +149,27 @@ replicate_interactions <- function(x, result, method = NULL, ..., model = NULL,
     method = chosen, samples = sum(used), shared = shared, same_strand = same_strand,
     model = model_record(model), earlier = earlier
   ))
+}
+
+# snpStats gives one study as a list.
+is_cohort_list <- function(x) is.list(x) && !is.object(x) && !isS4(x[["genotypes"]])
+
+# One cohort's values would pass for another's of the same size.
+check_cohorts <- function(cohorts, models, given) {
+  if (length(cohorts) == 0) abort("`x` is an empty list. Give one or more cohorts.")
+  if (!is.null(models) && (is.object(models) || length(models) != length(cohorts))) {
+    abort("For a list of cohorts, `model` must be a list with a `null_model()` for each.")
+  }
+  for (part in setdiff(intersect(model_parts, names(given)), "condition")) {
+    value <- given[[part]]
+    has_columns <- function(x) is.character(value) && all(value %in% names(genotypes_of(x)$samples))
+    if (!isTRUE(value) && !isFALSE(value) && !all(vapply(cohorts, has_columns, NA))) {
+      abort(
+        "For a list of cohorts, `", part, "` must name columns of each one's `sample_info()`. Or ",
+        "give `model`, a list with a `null_model()` for each."
+      )
+    }
+  }
 }
 
 replication_fit <- list(

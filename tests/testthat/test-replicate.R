@@ -91,6 +91,11 @@ test_that("every cohort is kept, and pooled once", {
     expect_equal(log(replicate_interactions(cohorts[[2]], result)$p_meta), log(two$p_meta))
   }
   three <- replicate_interactions(cohorts[[3]], two)
+  expect_equal(replicate_interactions(cohorts[2:3], hit), three)
+  models <- lapply(cohorts[2:3], null_model)
+  expect_equal(replicate_interactions(cohorts[2:3], hit, model = models)$p_meta, three$p_meta)
+  expect_error(replicate_interactions(cohorts[2:3], hit, model = models[[1]]), "for each")
+  expect_error(replicate_interactions(cohorts[2:3], hit, phenotype = rnorm(500)), "name columns")
   expect_warning(found <- replicate_interactions(cohorts[[2]], three), "an earlier cohort")
   expect_identical(found$p_meta, NA_real_)
 })
