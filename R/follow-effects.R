@@ -34,7 +34,9 @@ pattern_agreement <- function(pattern, signs, x, tuple, ...) {
 
 # The columns of replicate_interactions() that compare a product term with the `result`'s.
 compare_effects <- function(result, matched, fits, is_independent) {
-  beta <- fits$beta * Reduce(`*`, member_list("member", matched$signs))
+  sign <- Reduce(`*`, member_list("member", matched$signs))
+  beta <- fits$beta * sign
+  z <- fits$z * sign
   se <- replace(fits$se, is.na(beta), NA)
   column <- function(...) {
     values <- result[[paste0(...)]]
@@ -44,26 +46,37 @@ compare_effects <- function(result, matched, fits, is_independent) {
     message("The two studies' effects are on different scales, so `p_meta` is left out.")
   }
   earlier <- lapply(seq_len(count_cohorts(result)), function(cohort) {
-    own <- lapply(paste0(c("beta", "se", "p"), "_replication_", cohort), column)
+    own <- lapply(paste0(c("beta", "se", "z", "p"), "_replication_", cohort), column)
     sums <- do.call(effect_sums, own)
     sums[is.na(column("p_meta_", cohort)), ] <- 0
     sums
   })
-  first <- effect_sums(column("beta"), column("se"), column("p_value"))
-  sums <- Reduce(`+`, earlier, first + effect_sums(beta, se, exp(fits$log_p)))
+  first <- effect_sums(column("beta"), column("se"), column("z"), column("p_value"))
+  sums <- Reduce(`+`, earlier, first + effect_sums(beta, se, z, log_p = fits$log_p))
   p_meta <- 2 * stats::pnorm(-abs(sums[, 1]) / sqrt(sums[, 2]))
   list(
-    beta_replication = beta, se_replication = se, same_direction = beta * column("beta") > 0,
+    beta_replication = beta, se_replication = se, z_replication = z,
+    same_direction = z * directions(column("beta"), column("z")) > 0,
     p_meta = replace(p_meta, !(is_independent & fits$same_scale %in% TRUE), NA)
   )
 }
 
 # A study's share of an inverse-variance sum, and of that sum's variance. Its z comes from its own
 # p-value, since in a small study beta / se has heavier tails than a normal.
-effect_sums <- function(beta, se, p, log_p = log(p)) {
-  z <- sign(beta) * stats::qnorm(log_p - log(2), lower.tail = FALSE, log.p = TRUE)
-  cbind(ifelse(is.finite(z), z, beta / se) / se, 1 / se^2)
+effect_sums <- function(beta, se, z, p, log_p = log(p)) {
+  size <- signed_deviate(1, log_p)
+  size <- ifelse(is.finite(size), size, abs(ifelse(is.na(z), beta / se, z)))
+  cbind(directions(beta, z) * size / se, 1 / se^2)
 }
+
+# The signs of a table's tests. The classic `beta` may point against the test, so it serves only for
+# want of a `z`, or where it was turned by hand and left `z` behind.
+directions <- function(beta, z) {
+  sign(ifelse(is.na(z) | any(is_turned(beta, z, 1.01), na.rm = TRUE), beta, z))
+}
+
+# No test leaves such a `beta`: see reported_fits(). `slack` allows for rounding.
+is_turned <- function(beta, z, slack = 1) beta * z < 0 & abs(z) > slack * stats::qnorm(1 - 1e-3 / 2)
 
 has_direction <- function(result, column) {
   alleles <- paste0("effect_allele", seq_along(member_columns(result, "snp")))
@@ -72,7 +85,7 @@ has_direction <- function(result, column) {
 
 count_cohorts <- function(result) length(grep("^p_replication_[0-9]+$", names(result)))
 
-cohort_columns <- "^(status|matched[1-4]|(n|p|beta|se)_replication|same_direction|p_meta)"
+cohort_columns <- "^(status|matched[1-4]|(n|p|beta|se|z)_replication|same_direction|p_meta)"
 
 # Of every cohort. Without one, a `status` is the user's own.
 replication_columns <- function(result) {

@@ -36,10 +36,12 @@
 #' @return `meta_analyse()` gives a data frame with a row for each tuple, best first. Its SNPs and
 #'   effect alleles are as in the first study that has it. The other columns are:
 #' * `studies`, `n`: how many studies and samples were pooled.
-#' * `beta`, `se`: the inverse-variance mean of the classic fits, and its standard error.
-#' * `p_value`, `log10_p`: from each study's signed p-value, with the same weights. So it holds in
-#'   the far tail, where `beta / se` doesn't. A table with no p-values gives its `beta / se`.
-#' * `direction`: each study's sign, such as `"++-"`, with `?` where it has none.
+#' * `beta`, `se`: the inverse-variance mean of the classic fits, and its standard error. As in
+#'   [test_interactions()], a `beta` that points against a `z` with p < 0.001 is `z * se` instead.
+#' * `z`, `p_value`, `log10_p`: from each study's `z`, with the same weights. So they hold in the
+#'   far tail, where `beta / se` doesn't. A table with no `z` gives its p-value with the sign of its
+#'   `beta`, or else its `beta / se`.
+#' * `direction`: the sign of each study's `z`, such as `"++-"`, with `?` where it has none.
 #' * `p_heterogeneity`, `i2`: Cochran's test that the studies' `beta` differ, and the share of their
 #'   variation that is beyond chance, from 0 to 1.
 #' * `beta_` and `se_` with each study's label: its own effect, for the row's effect alleles.
@@ -129,7 +131,8 @@ meta_study <- function(table, label) {
   if (!has_direction(table, c("beta", "se"))) {
     refuse("lacks `beta`, `se` or its effect alleles. ", advice)
   }
-  for (name in Filter(Negate(is_number), c("beta", "se", "p_value", "log10_p", "n", "n_tested"))) {
+  numbers <- c("beta", "se", "z", "p_value", "log10_p", "n", "n_tested")
+  for (name in Filter(Negate(is_number), numbers)) {
     refuse("has text in `", name, "`, which must be numbers.")
   }
   first_of <- function(...) Find(Negate(is.null), list(..., rep(NA_real_, nrow(table))))
@@ -139,8 +142,9 @@ meta_study <- function(table, label) {
   }
   log_p <- first_of(
     if (!is.null(table[["log10_p"]])) log(10) * table$log10_p, if (!is.null(p)) log(p),
-    log(2) + stats::pnorm(-abs(table$beta / table$se), log.p = TRUE)
+    log(2) + stats::pnorm(-abs(first_of(table[["z"]], table$beta / table$se)), log.p = TRUE)
   )
+  sums <- effect_sums(table$beta, table$se, first_of(table[["z"]]), log_p = log_p)
   snps <- described_snps(table)
   if (nrow(snps) > 0 && all(is.na(snps$allele2))) {
     refuse("doesn't give its SNPs' places and alleles. Add them by `annotate_interactions()`.")
@@ -153,7 +157,7 @@ meta_study <- function(table, label) {
     trait = if (!is.null(table[["trait"]])) as_text(table$trait),
     rows = list2DF(list(
       row = seq_len(nrow(table)), n = first_of(table[["n_tested"]], table[["n"]]),
-      beta = table$beta, se = table$se, log_p = log_p
+      beta = table$beta, se = table$se, log_p = log_p, z = sums[, 1] * table$se
     ))
   )
 }
@@ -194,20 +198,21 @@ pool_effects <- function(rows, labels) {
   if (length(copies) > 0) {
     abort("Study ", copies[1], " has the numbers of an earlier one. Give each study once.")
   }
-  sums <- effect_sums(own, rows$se, log_p = rows$log_p)
-  weight <- total(sums[, 2])
-  beta <- total(own * sums[, 2]) / weight
-  log_p <- log(2) + stats::pnorm(-abs(total(sums[, 1])) / sqrt(weight), log.p = TRUE)
+  own_z <- rows$z * rows$sign * rows$sign[first]
+  se <- 1 / sqrt(total(1 / rows$se^2))
+  beta <- total(own / rows$se^2) * se^2
+  z <- total(own_z / rows$se) * se
+  log_p <- log(2) + stats::pnorm(-abs(z), log.p = TRUE)
   studies <- tabulate(tuple)
-  q <- replace(total((own - beta[tuple])^2 * sums[, 2]), studies == 1, NA)
-  signs <- by_study(c("-", "0", "+")[sign(own) + 2], "?")
+  q <- replace(total((own - beta[tuple])^2 / rows$se^2), studies == 1, NA)
+  signs <- by_study(c("-", "0", "+")[sign(own_z) + 2], "?")
   labelled <- function(stem, values) {
     stats::setNames(member_list(stem, by_study(values)), paste0(stem, labels))
   }
   c(
     list(
-      studies = studies, n = total(rows$n), beta = beta, se = 1 / sqrt(weight),
-      p_value = exp(log_p), log10_p = log_p / log(10),
+      studies = studies, n = total(rows$n), beta = ifelse(is_turned(beta, z), z * se, beta),
+      se = se, z = z, p_value = exp(log_p), log10_p = log_p / log(10),
       direction = do.call(paste0, member_list("study", signs)),
       p_heterogeneity = stats::pchisq(q, studies - 1, lower.tail = FALSE),
       i2 = pmax(0, 1 - (studies - 1) / q)

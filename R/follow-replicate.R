@@ -58,10 +58,10 @@
 #' * `matched1` and so on: each SNP's id in `x`.
 #' * `n_replication`, `p_replication`: the samples tested, and the two-sided p-value. It isn't
 #'   corrected for the number of rows.
-#' * `same_direction`: whether the effect, or the `pattern`, goes the way of the result's own. A
-#'   small `p_replication` confirms nothing without it.
-#' * For the tests with a `beta`, `beta_replication` and `se_replication`, for the result's own
-#'   effect alleles; and `p_meta`, from each study's signed p-value, weighted as in an
+#' * `same_direction`: whether `z`, or the `pattern`, goes the way of the result's own. A small
+#'   `p_replication` confirms nothing without it. A table with no `z` gives the sign of its `beta`.
+#' * For the tests with a `beta`, `beta_replication`, `se_replication` and `z_replication`, for the
+#'   result's own effect alleles; and `p_meta`, from each study's `z`, weighted as in an
 #'   inverse-variance mean. That needs one scale, and so for an untransformed trait, one unit.
 #'   It includes the discovery, so it has to pass the search's own threshold.
 #' @family follow-up
@@ -173,8 +173,8 @@ check_cohorts <- function(cohorts, models, given) {
 }
 
 replication_fit <- list(
-  n = NA_integer_, log_p = NA_real_, beta = NA_real_, se = NA_real_, same_scale = NA,
-  agreement = NA_real_
+  n = NA_integer_, log_p = NA_real_, beta = NA_real_, se = NA_real_, z = NA_real_,
+  same_scale = NA, agreement = NA_real_
 )
 
 replication_models <- function(result) {

@@ -146,13 +146,13 @@ in_batches <- function(rows, threads) split(rows, (seq_along(rows) - 1) %/% max(
 vet_case_only <- function(x, indices, fits, model, neighbours_of, tick) {
   outcome <- model$outcome
   model$method <- test_of("logistic", "product")
-  compared <- list(log_p = NA * fits$log_p, beta = NA)
+  compared <- list(log_p = NA * fits$log_p, z = NA)
   if (!lacks_controls(outcome)) {
     compared <- fit_tuples(x, indices, outcome, model$method, model$settings)
   }
   columns <- vet_columns(x, indices, compared, model, neighbours_of, tick)
   columns$p_robust <- exp(compared$log_p)
-  is_unconfirmed <- !(compared$log_p < log(0.05) & compared$beta * fits$beta > 0) %in% TRUE
+  is_unconfirmed <- !(compared$log_p < log(0.05) & compared$z * fits$z > 0) %in% TRUE
   columns$doubts[is_unconfirmed] <- vapply(compared$log_p[is_unconfirmed], population_doubt, "")
   swapped <- list(
     groups = 1L - outcome$groups, case = !outcome$case, phenotype = !outcome$case,
@@ -160,7 +160,7 @@ vet_case_only <- function(x, indices, fits, model, neighbours_of, tick) {
   )
   swapped <- replace(outcome, names(swapped), swapped)
   controls <- fit_tuples(x, indices, swapped, "case-only", model$settings)
-  is_shared <- which(controls$log_p < log(0.01) & controls$beta * fits$beta > 0)
+  is_shared <- which(controls$log_p < log(0.01) & controls$z * fits$z > 0)
   columns$doubts[is_shared] <- vapply(controls$log_p[is_shared], controls_doubt, "")
   columns$doubts[which(fits$log_p >= log(0.05))] <- ""
   columns$doubts[is.na(fits$log_p)] <- NA

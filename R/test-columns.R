@@ -6,7 +6,7 @@ sparse_count <- 5
 test_columns <- c(
   "statistic", "df", "df2", "odds_ratio", "beta", "se", "p_value", "log10_p", "p_bonferroni",
   "converged", "n_tested", "sparse_cells", "max_r2", "min_distance", paste0("effect_allele", 1:8),
-  "case_odds_ratio", "p_classic", "test", "pattern", "transform"
+  "case_odds_ratio", "p_classic", "test", "pattern", "transform", "z"
 )
 
 # Those of pooling; and those of vetting and replication, unless the new `columns` repeat the test
@@ -36,7 +36,7 @@ test_tuples <- function(x, tuples, indices, model, tests, settings, progress, me
     method <- method_of(outcome)
     tick <- local_progress((2 + !is.null(more)) * length(rows), progress, doing = "Testing")
     fits <- reported_fits(x, own, outcome, method, settings, tick)
-    shown <- c("statistic", "df", "df2", test_fact(method, "effect"), "beta", "se")
+    shown <- c("statistic", "df", "df2", test_fact(method, "effect"), "beta", "se", "z")
     columns <- c(
       fits[intersect(shown, names(fits))], p_columns(fits), list(p_bonferroni = fits$log_p),
       fits[names(fits) == "converged"], list(test = rep(method, length(rows))),

@@ -31,6 +31,8 @@
 #' `statistic`, `beta`, `se` and `p_classic` are the textbook's, with the model's covariates and a
 #' baseline for each stratum. With `classic = TRUE`, `p_value` is too. Where the model allows for
 #' relatives and these fits can't, `se` alone is widened, by their inflation at unlinked tuples.
+#' What they leave out, such as a linked SNP or the bend that ranks give to strong main effects, can
+#' turn `beta` against `z`. Where it does and `p_value` is under 0.001, `beta` is `z * se` instead.
 #'
 #' `"boost"` compares likelihoods, and for a pair is `plink --fast-epistasis boost` (Wan et al.
 #' 2010). `"anova"` is the F test of the same terms, as by [anova()] of two [lm()] fits.
@@ -74,6 +76,9 @@
 #'   `"logistic"` adds `odds_ratio`, which is `exp(beta)`.
 #' * For `"case-only"`, the same columns with `case_odds_ratio` for `odds_ratio`. It is the odds
 #'   ratio of the two effect alleles among the cases, and not the logistic model's product term.
+#' * For those three tests, `z`: the normal deviate of `p_value`, with that test's own sign, for the
+#'   same effect alleles. Replication and pooling take their directions from it. If you change an
+#'   effect allele by hand, change the signs of both `beta` and `z`.
 #' * `p_value`, `p_classic`, `log10_p`, `p_bonferroni` and `test`, as in [test_association()].
 #'
 #' These replace an earlier test's columns. If the p-values or effect alleles change, as in another

@@ -274,3 +274,40 @@ test_that("another test keeps nothing that followed the last", {
   pooled <- meta_analyse(list(vetted, hushed(test_interactions(cohorts[[2]], hit))))
   expect_false(any(c("studies", "n", "direction", "i2", "beta_1") %in% retested(pooled)))
 })
+
+test_that("a direction is the test's own, where a linked SNP turns the classic fit", {
+  set.seed(11)
+  # The third SNP acts alone, and mostly lies on the haplotype of the first two.
+  cohort <- function(effect, n = 1500) {
+    haplotypes <- matrix(rbinom(6 * n, 1, 0.4), 2 * n)
+    follows <- runif(2 * n) < 0.8
+    haplotypes[follows, 3] <- (haplotypes[, 1] * haplotypes[, 2])[follows]
+    copies <- haplotypes[1:n, ] + haplotypes[-(1:n), ]
+    mapped_study(copies, phenotype = rnorm(n, 2 * copies[, 3] + effect * copies[, 1] * copies[, 2]))
+  }
+  tested <- function(x) annotate_interactions(x, test_interactions(x, 1:2, "linear"))
+  cohorts <- lapply(c(0.3, rep(-0.1, 5)), cohort)
+  tables <- lapply(cohorts, tested)
+  own <- do.call(rbind, tables)
+  by_lm <- vapply(cohorts, function(x) {
+    copies <- as.matrix(x)
+    coef(summary(lm(phenotype(x) ~ copies[, 3] + copies[, 1] * copies[, 2])))[5, 3]
+  }, 0)
+  expect_identical(sign(own$z), sign(by_lm))
+  expect_gt(sum(own$beta * by_lm < 0), 2)
+  z <- sign(by_lm) * qnorm(own$p_value / 2, lower.tail = FALSE)
+  pooled_z <- function(rows) sum((z / own$se)[rows]) / sqrt(sum(own$se[rows]^-2))
+
+  cohorts[[3]] <- rewritten(cohorts[[3]], swap = c(TRUE, FALSE, FALSE))
+  found <- replicate_interactions(cohorts[2:3], tables[[1]])
+  expect_equal(c(found$z_replication_1, found$z_replication), z[2:3], tolerance = 1e-3)
+  expect_identical(c(found$same_direction_1, found$same_direction), c(FALSE, FALSE))
+  expect_equal(found$p_meta, 2 * pnorm(-abs(pooled_z(1:3))), tolerance = 1e-2)
+  tables[[3]] <- tested(cohorts[[3]])
+  pooled <- meta_analyse(tables[-1])
+  expect_equal(pooled$z, pooled_z(-1), tolerance = 1e-3)
+  expect_true(pooled$direction == "-----" && pooled$beta < 0)
+
+  tables[[1]]$beta <- -tables[[1]]$beta
+  expect_true(replicate_interactions(cohorts[[2]], tables[[1]])$same_direction)
+})
