@@ -11,14 +11,32 @@ interaction_patterns <- function(x, indices, outcome, settings) {
     has_three <- all(tabulate(copies + 1L, 3) > 0)
     .Call(C_pack_calls, cbind(copies, (copies == 1L) * has_three))
   })
-  coded <- new_genotypes(do.call(cbind, calls), snp_table(2 * length(snps)), x$samples)
+  # No code is another's neighbour.
+  chr <- paste0("code", seq_len(2 * length(snps)))
+  chr[rep(is_exposure(x$snps)[snps], each = 2)] <- exposure_chromosome
+  coded <- new_genotypes(do.call(cbind, calls), snp_table(length(chr), list(chr = chr)), x$samples)
   codes <- as.matrix(expand.grid(rep(list(1:0), ncol(indices))))
   places <- matrix(2L * match(indices, snps), nrow(indices))
   products <- places[rep(seq_len(nrow(indices)), each = nrow(codes)), , drop = FALSE] -
     codes[rep(seq_len(nrow(codes)), nrow(indices)), , drop = FALSE]
-  method <- test_of(outcome$family, "product")
-  fits <- fit_tuples(coded, products, outcome, method, settings, only = "classic")
-  matrix(replace(fits$beta / fits$se, is.na(fits$beta / fits$se), 0), nrow(codes))
+  shaped <- function(z) matrix(replace(z, is.na(z), 0), nrow(codes))
+  if (outcome$classic) {
+    fits <- fit_tuples(coded, products, outcome, test_of(outcome$family, "product"), settings)
+    return(shaped(fits$beta / fits$se))
+  }
+  # Against the null of the tuple's own test, since the classic fits may point another way.
+  against <- function(null) {
+    scored <- score_tuples(coded, products, null, "product", settings$threads)
+    shaped(signed_deviate(scored$sign, scored$log_p))
+  }
+  null <- outcome_null(x, outcome, TRUE, settings)
+  z <- against(replace(null, "rescaled", NULL))
+  # A tuple that is tested on two scales has no direction if they disagree.
+  if (!is.null(null$rescaled) && any(bends <- can_bend(x, indices, null, settings$threads))) {
+    other <- against(c(null$rescaled, null[c("used", "base", "ratio")]))
+    z[, bends & colSums(z * other) < 0] <- 0
+  }
+  z
 }
 
 # Positive if a tuple here goes the way of a `pattern` from elsewhere, which is text. `signs` is -1

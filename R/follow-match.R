@@ -78,7 +78,7 @@ described_snps <- function(result) {
   snps
 }
 
-# A `result` that describes its SNPs otherwise than `x` does gets columns that describe those of `x`.
+# A `result` that describes its SNPs otherwise than `x` does gets columns for those of `x`.
 with_tested_loci <- function(result, x, indices) {
   if (ncol(indices) < 2 || length(member_columns(result, "snp")) != ncol(indices)) {
     return(result)

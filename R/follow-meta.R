@@ -118,7 +118,7 @@ meta_study <- function(table, label) {
   if (order < 2) refuse("must name its SNPs in the columns `snp1`, `snp2` and so on.")
   if (!is.null(table[["p_replication"]])) {
     refuse(
-      "is a replication, whose `beta` is the first study's, and whose `p_meta` already pools them. ",
+      "is a replication, whose `beta` is the first study's, and whose `p_meta` pools them. ",
       "Give each cohort's own table, from `test_interactions()` or `epituple test`."
     )
   }

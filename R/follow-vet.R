@@ -50,7 +50,8 @@
 #' * For `"boost"` and `"anova"`, `pattern`, by which [replicate_interactions()] tells a direction.
 #'   It is text: the z of each product of the members' counts of `effect_allele1` and so on, or
 #'   their being heterozygous. For a pair, that is count x count, heterozygote x count, count x
-#'   heterozygote and heterozygote x heterozygote.
+#'   heterozygote and heterozygote x heterozygote. They are tested as `p_value` is, and are all 0
+#'   if its two scales point opposite ways.
 #' * `doubts`: a sentence for each rival that explains the hit away, which says what to do next.
 #'   It is `""` if none does, and `NA` if the tuple has no `p_value`.
 #' @references Wood A.R. et al. (2014) Another explanation for apparent epistasis. *Nature* 514,

@@ -29,10 +29,12 @@ direction. It is an error if other SNPs show this to be untrue.}
 effect alleles are as in the first study that has it. The other columns are:
 \itemize{
 \item \code{studies}, \code{n}: how many studies and samples were pooled.
-\item \code{beta}, \code{se}: the inverse-variance mean of the classic fits, and its standard error.
-\item \code{p_value}, \code{log10_p}: from each study's signed p-value, with the same weights. So it holds in
-the far tail, where \code{beta / se} doesn't. A table with no p-values gives its \code{beta / se}.
-\item \code{direction}: each study's sign, such as \code{"++-"}, with \verb{?} where it has none.
+\item \code{beta}, \code{se}: the inverse-variance mean of the classic fits, and its standard error. As in
+\code{\link[=test_interactions]{test_interactions()}}, a \code{beta} that points against a \code{z} with p < 0.001 is \code{z * se} instead.
+\item \code{z}, \code{p_value}, \code{log10_p}: from each study's \code{z}, with the same weights. So they hold in the
+far tail, where \code{beta / se} doesn't. A table with no \code{z} gives its p-value with the sign of its
+\code{beta}, or else its \code{beta / se}.
+\item \code{direction}: the sign of each study's \code{z}, such as \code{"++-"}, with \verb{?} where it has none.
 \item \code{p_heterogeneity}, \code{i2}: Cochran's test that the studies' \code{beta} differ, and the share of their
 variation that is beyond chance, from 0 to 1.
 \item \code{beta_} and \code{se_} with each study's label: its own effect, for the row's effect alleles.
@@ -68,7 +70,8 @@ These rows are left out, and a message names them:\tabular{ll}{
 
 
 It is an error if the studies name different tests or scales, if their ids show that the genome
-builds differ, or if one is given twice. A table that names no test or scale is taken on trust.
+builds differ, if one is given twice, or if a table is from \code{\link[=replicate_interactions]{replicate_interactions()}}, and so of
+several studies. A table that names no test or scale is taken on trust.
 }
 
 \examples{

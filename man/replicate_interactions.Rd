@@ -17,7 +17,8 @@ replicate_interactions(
 )
 }
 \arguments{
-\item{x}{The second study: a \link{genotypes} object, or anything that \code{\link[=as_genotypes]{as_genotypes()}} takes.}
+\item{x}{The second study: a \link{genotypes} object, or anything that \code{\link[=as_genotypes]{as_genotypes()}} takes. Or a
+list of studies, to test in turn.}
 
 \item{result}{The first study's hits: a result, a data frame with the columns \code{snp1}, \code{snp2} and
 so on, or a matrix of SNP ids.}
@@ -31,7 +32,8 @@ for \code{model}. All arguments after \code{...} must be named.}
 \item{model}{The second study's \code{\link[=null_model]{null_model()}}, for which its arguments are a shorthand. The
 default phenotype is the columns of \code{\link[=sample_info]{sample_info()}} that are named as the result's traits, or
 else \code{phenotype(x)}. Only \code{transform} and \code{classic} default to the first study's, and a message
-says if that had strata, covariates or a kinship.}
+says if that had strata, covariates or a kinship. For a list of studies, give a list of
+models, or names of columns of \code{\link[=sample_info]{sample_info()}} that they all have.}
 
 \item{by}{What SNPs are matched by.}
 
@@ -50,10 +52,10 @@ direction. It is an error if other SNPs show this to be untrue.}
 \item \code{matched1} and so on: each SNP's id in \code{x}.
 \item \code{n_replication}, \code{p_replication}: the samples tested, and the two-sided p-value. It isn't
 corrected for the number of rows.
-\item \code{same_direction}: whether the effect, or the \code{pattern}, goes the way of the result's own. A
-small \code{p_replication} confirms nothing without it.
-\item For the tests with a \code{beta}, \code{beta_replication} and \code{se_replication}, for the result's own
-effect alleles; and \code{p_meta}, from each study's signed p-value, weighted as in an
+\item \code{same_direction}: whether \code{z}, or the \code{pattern}, goes the way of the result's own. A small
+\code{p_replication} confirms nothing without it. A table with no \code{z} gives the sign of its \code{beta}.
+\item For the tests with a \code{beta}, \code{beta_replication}, \code{se_replication} and \code{z_replication}, for the
+result's own effect alleles; and \code{p_meta}, from each study's \code{z}, weighted as in an
 inverse-variance mean. That needs one scale, and so for an untransformed trait, one unit.
 It includes the discovery, so it has to pass the search's own threshold.
 }
@@ -67,9 +69,9 @@ To compare directions, \code{result} must have a \code{beta} or, for \code{"boos
 \code{\link[=vet_interactions]{vet_interactions()}} gives those. A result knows the positions and alleles of its SNPs. For a
 file, add them by \code{\link[=annotate_interactions]{annotate_interactions()}}.
 
-For a further cohort, pass the result on. The earlier cohorts' columns are kept, as
-\code{p_replication_1} and so on, and \code{p_meta} pools them all. The latest cohort, tested again, takes
-its own place.
+For several cohorts, give a list of them, or pass the result on. The earlier cohorts' columns are
+kept, as \code{p_replication_1} and so on, and \code{p_meta} pools them all. The latest cohort, tested
+again, takes its own place.
 }
 \section{Matching}{
 A SNP is found by its id, or by its chromosome and position, and must have the same two alleles,

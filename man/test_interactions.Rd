@@ -49,8 +49,16 @@ of the row's SNPs. Counting one SNP's other allele changes the sign of \code{bet
 \code{"logistic"} adds \code{odds_ratio}, which is \code{exp(beta)}.
 \item For \code{"case-only"}, the same columns with \code{case_odds_ratio} for \code{odds_ratio}. It is the odds
 ratio of the two effect alleles among the cases, and not the logistic model's product term.
+\item For those three tests, \code{z}: the normal deviate of \code{p_value}, with that test's own sign, for the
+same effect alleles. Replication and pooling take their directions from it. If you change an
+effect allele by hand, change the signs of both \code{beta} and \code{z}.
 \item \code{p_value}, \code{p_classic}, \code{log10_p}, \code{p_bonferroni} and \code{test}, as in \code{\link[=test_association]{test_association()}}.
 }
+
+These replace an earlier test's columns. If the p-values or effect alleles change, as in another
+study, the columns of vetting, replication and pooling go too. Where \code{x} has other places or
+alleles than \code{tuples} had, \code{chr1}, \code{pos1}, \code{counted_allele1}, \code{other_allele1} and so on give
+those of \code{x}.
 }
 \description{
 Does a tuple explain more than its parts do? Tests the highest term of a model that holds all the
@@ -85,6 +93,8 @@ cases as 1 and controls as 0, with \code{trait = "quantitative"} and \code{trans
 \code{statistic}, \code{beta}, \code{se} and \code{p_classic} are the textbook's, with the model's covariates and a
 baseline for each stratum. With \code{classic = TRUE}, \code{p_value} is too. Where the model allows for
 relatives and these fits can't, \code{se} alone is widened, by their inflation at unlinked tuples.
+What they leave out, such as a linked SNP or the bend that ranks give to strong main effects, can
+turn \code{beta} against \code{z}. Where it does and \code{p_value} is under 0.001, \code{beta} is \code{z * se} instead.
 
 \code{"boost"} compares likelihoods, and for a pair is \verb{plink --fast-epistasis boost} (Wan et al.
 2010). \code{"anova"} is the F test of the same terms, as by \code{\link[=anova]{anova()}} of two \code{\link[=lm]{lm()}} fits.

@@ -45,7 +45,8 @@ under each rival, or \code{NA} where that doesn't apply.
 \item For \code{"boost"} and \code{"anova"}, \code{pattern}, by which \code{\link[=replicate_interactions]{replicate_interactions()}} tells a direction.
 It is text: the z of each product of the members' counts of \code{effect_allele1} and so on, or
 their being heterozygous. For a pair, that is count x count, heterozygote x count, count x
-heterozygote and heterozygote x heterozygote.
+heterozygote and heterozygote x heterozygote. They are tested as \code{p_value} is, and are all 0
+if its two scales point opposite ways.
 \item \code{doubts}: a sentence for each rival that explains the hit away, which says what to do next.
 It is \code{""} if none does, and \code{NA} if the tuple has no \code{p_value}.
 }
@@ -60,7 +61,8 @@ hit whose p-value stays small under all of them has no \code{doubts}.
 to 5 of the 40 SNPs either side of each member. They enter one at a time, while one explains
 the phenotype at p < 0.001.
 \item \code{p_covariates}, with covariates or strata: one SNP's effect differs by ancestry, sex or the
-like (Keller 2014). The test adds each SNP's products with each covariate and stratum.
+like (Keller 2014). The test adds each SNP's products with each covariate and stratum, but
+not with the SNPs of \code{condition}.
 \item \code{p_scale}: the effects add on another scale. The test takes a trait with the other \code{transform},
 and cases and controls as risk differences, unless a \code{kinship} has already made them so.
 }

@@ -36,7 +36,9 @@ test_that("parts pool as by hand and nearly as the whole, whatever their alleles
       unlist(pooled[row, c("n", "beta", "se", "p_heterogeneity", "i2")], use.names = FALSE),
       c(1800, beta, sum(fits[2, ]^-2)^-0.5, exp(-q / 2), max(0, 1 - 2 / q))
     )
-    expect_identical(pooled$direction[row], paste(ifelse(fits[1, ] > 0, "+", "-"), collapse = ""))
+    # Near 0, the score test's sign needn't be that of lm().
+    signs <- ifelse(abs(fits[1, ]) < fits[2, ] / 4, ".", ifelse(fits[1, ] > 0, "[+]", "-"))
+    expect_match(pooled$direction[row], paste(signs, collapse = ""))
   }
   whole <- cohort(1:1800, 1:4)[1, ]
   expect_equal(pooled[1, c("beta", "log10_p")], whole[c("beta", "log10_p")],

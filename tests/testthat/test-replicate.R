@@ -114,7 +114,7 @@ test_that("however the studies are written, no direction is wrong", {
   set.seed(2)
   study <- two_studies(200)
   pairs <- as.matrix(study$hits[c("index1", "index2")])
-  same_sign <- test_interactions(study$second, pairs, "logistic")$beta * study$hits$beta > 0
+  same_sign <- test_interactions(study$second, pairs, "logistic")$z * study$hits$z > 0
   p <- test_interactions(study$second, pairs, "logistic")$p_value
   some <- function(chance = 0.5) runif(8) < chance
   not_indel <- 1:8 != 5
@@ -278,7 +278,7 @@ test_that("another test keeps nothing that followed the last", {
 test_that("a direction is the test's own, where a linked SNP turns the classic fit", {
   set.seed(11)
   # The third SNP acts alone, and mostly lies on the haplotype of the first two.
-  cohort <- function(effect, n = 1500) {
+  cohort <- function(effect, n = 4000) {
     haplotypes <- matrix(rbinom(6 * n, 1, 0.4), 2 * n)
     follows <- runif(2 * n) < 0.8
     haplotypes[follows, 3] <- (haplotypes[, 1] * haplotypes[, 2])[follows]
@@ -286,7 +286,7 @@ test_that("a direction is the test's own, where a linked SNP turns the classic f
     mapped_study(copies, phenotype = rnorm(n, 2 * copies[, 3] + effect * copies[, 1] * copies[, 2]))
   }
   tested <- function(x) annotate_interactions(x, test_interactions(x, 1:2, "linear"))
-  cohorts <- lapply(c(0.3, rep(-0.1, 5)), cohort)
+  cohorts <- lapply(c(0.3, rep(-0.08, 5)), cohort)
   tables <- lapply(cohorts, tested)
   own <- do.call(rbind, tables)
   by_lm <- vapply(cohorts, function(x) {
@@ -306,8 +306,28 @@ test_that("a direction is the test's own, where a linked SNP turns the classic f
   tables[[3]] <- tested(cohorts[[3]])
   pooled <- meta_analyse(tables[-1])
   expect_equal(pooled$z, pooled_z(-1), tolerance = 1e-3)
-  expect_true(pooled$direction == "-----" && pooled$beta < 0)
+  expect_identical(pooled$direction, paste(ifelse(by_lm[-1] > 0, "+", "-"), collapse = ""))
+  expect_lt(meta_analyse(lapply(lapply(rep(-0.1, 8), cohort), tested))$beta, 0)
 
   tables[[1]]$beta <- -tables[[1]]$beta
   expect_true(replicate_interactions(cohorts[[2]], tables[[1]])$same_direction)
+})
+
+test_that("opposite patterns don't replicate beside main effects that ranks bend", {
+  set.seed(12)
+  cohort <- function(effect, n = 20000) {
+    copies <- linked_copies(n, 2, 0, 0.15)
+    mean <- 3 * rowSums(copies) + effect * copies[, 1] * copies[, 2]
+    mapped_study(copies, 1:2, phenotype = rnorm(n, mean))
+  }
+  first <- cohort(0.5)
+  hit <- annotate_interactions(first, vet_interactions(first, 1:2, "anova"))
+  found <- replicate_interactions(list(cohort(-0.4), cohort(0.5)), hit)
+  expect_lt(max(found$p_replication_1, found$p_replication), 0.01)
+  expect_identical(c(found$same_direction_1, found$same_direction), c(FALSE, TRUE))
+
+  # Its logarithm has a negative interaction, and the trait itself a positive one.
+  skewed <- cohort(-0.4)
+  found <- replicate_interactions(skewed, hit, phenotype = exp(phenotype(skewed) / 2))
+  expect_identical(found$same_direction, NA)
 })
