@@ -55,6 +55,12 @@ test_that("p-values are pooled by their own tails, past underflow", {
   expect_equal(meta_analyse(tables)$log10_p, log10_p(40 * sqrt(2)), tolerance = 1e-5)
 })
 
+test_that("a pooled beta doesn't point against a significant z", {
+  pooled <- meta_analyse(lapply(c(0.2, 0.3), effect_table, z = -3))
+  expect_equal(c(pooled$z, pooled$beta), c(-3 * sqrt(2), -0.3))
+  expect_identical(pooled$direction, "--")
+})
+
 test_that("what is ambiguous is left out and named", {
   tables <- lapply(c(0.2, 0.4), function(beta) {
     rbind(

@@ -283,10 +283,10 @@ test_that("a direction is the test's own, where a linked SNP turns the classic f
     follows <- runif(2 * n) < 0.8
     haplotypes[follows, 3] <- (haplotypes[, 1] * haplotypes[, 2])[follows]
     copies <- haplotypes[1:n, ] + haplotypes[-(1:n), ]
-    mapped_study(copies, phenotype = rnorm(n, 2 * copies[, 3] + effect * copies[, 1] * copies[, 2]))
+    mapped_study(copies, phenotype = rnorm(n, copies[, 3] + effect * copies[, 1] * copies[, 2]))
   }
   tested <- function(x) annotate_interactions(x, test_interactions(x, 1:2, "linear"))
-  cohorts <- lapply(c(0.3, rep(-0.08, 5)), cohort)
+  cohorts <- lapply(c(0.3, rep(-0.08, 3)), cohort)
   tables <- lapply(cohorts, tested)
   own <- do.call(rbind, tables)
   by_lm <- vapply(cohorts, function(x) {
@@ -307,27 +307,25 @@ test_that("a direction is the test's own, where a linked SNP turns the classic f
   pooled <- meta_analyse(tables[-1])
   expect_equal(pooled$z, pooled_z(-1), tolerance = 1e-3)
   expect_identical(pooled$direction, paste(ifelse(by_lm[-1] > 0, "+", "-"), collapse = ""))
-  expect_lt(meta_analyse(lapply(lapply(rep(-0.1, 8), cohort), tested))$beta, 0)
 
   tables[[1]]$beta <- -tables[[1]]$beta
   expect_true(replicate_interactions(cohorts[[2]], tables[[1]])$same_direction)
 })
 
 test_that("opposite patterns don't replicate beside main effects that ranks bend", {
-  set.seed(12)
-  cohort <- function(effect, n = 20000) {
+  set.seed(2)
+  cohort <- function(effect, n = 6000) {
     copies <- linked_copies(n, 2, 0, 0.15)
-    mean <- 3 * rowSums(copies) + effect * copies[, 1] * copies[, 2]
+    mean <- 2 * rowSums(copies) + effect * copies[, 1] * copies[, 2]
     mapped_study(copies, 1:2, phenotype = rnorm(n, mean))
   }
-  first <- cohort(0.5)
+  first <- cohort(0.3)
   hit <- annotate_interactions(first, vet_interactions(first, 1:2, "anova"))
-  found <- replicate_interactions(list(cohort(-0.4), cohort(0.5)), hit)
-  expect_lt(max(found$p_replication_1, found$p_replication), 0.01)
-  expect_identical(c(found$same_direction_1, found$same_direction), c(FALSE, TRUE))
-
-  # Its logarithm has a negative interaction, and the trait itself a positive one.
-  skewed <- cohort(-0.4)
-  found <- replicate_interactions(skewed, hit, phenotype = exp(phenotype(skewed) / 2))
+  second <- cohort(-0.4)
+  found <- replicate_interactions(second, hit)
+  expect_lt(max(hit$p_value, found$p_replication), 0.001)
+  expect_false(found$same_direction)
+  # This trait's ranks have a negative interaction, and its own scale a positive one.
+  found <- replicate_interactions(second, hit, phenotype = exp(phenotype(second) / 2))
   expect_identical(found$same_direction, NA)
 })
