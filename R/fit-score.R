@@ -2,7 +2,9 @@
 # docs/statistics.md has the method.
 
 modifier_p <- 1e-3 # a SNP goes with the covariates
+outlying_leverage <- 0.05
 most_strata_summed <- 32
+directed_p <- 1e-3 # a product's sign is beyond chance
 bending <- 5 # samples times two main effects' variances, from which the scale matters
 
 # Each row's `df`, `chisq` and natural `log_p`, or NA if it has no test, and a product's `sign`.
@@ -28,6 +30,8 @@ score_tuples <- function(x, indices, null, method, threads, tick = function(n) N
   rescaled <- c(null$rescaled, null[c("used", "base")], store = null$store, is_rescaled = TRUE)
   other <- score_on_scale(x, indices[rows, , drop = FALSE], rescaled, method, terms, threads)
   other <- with_tails(other, pmax(1, rep_len(null$ratio, nrow(indices))[rows]))
+  # Where both scales show an interaction, its direction is that on the model's own.
+  other$sign <- ifelse(other$log_p < log(directed_p), tests$sign[rows], other$sign)
   larger <- which(other$log_p > tests$log_p[rows])
   Map(function(own, other) replace(own, rows[larger], other[larger]), tests, other)
 }
@@ -104,21 +108,28 @@ covariate_loadings <- function(x, snps, null, method, threads) {
   base <- null$base
   is_additive <- method %in% c("product", "additive association")
   bar <- stats::qchisq(modifier_p, ncol(base) - 1, lower.tail = FALSE)
-  loadings <- function(products, squares) {
+  # One outlier with a rare genotype would pass, and its prediction would lie far beyond the rest.
+  leverage <- combined(base, diag(ncol(base)), threads, squares = TRUE)
+  outlying <- c(leverage * (leverage > outlying_leverage)) / (ncol(base) - 1)
+  loadings <- function(products, squares, by_outliers) {
     explained <- colSums(products^2)
-    stands_out <- explained > bar * squares / nrow(base) & !is_exposure(x$snps)[snps]
+    by_chance <- pmax(squares / nrow(base), by_outliers)
+    stands_out <- explained > bar * by_chance & !is_exposure(x$snps)[snps]
     is_used <- squares > 1e-6 & explained > 1e-12 & (is_association(method) | stands_out)
     products * rep(ifelse(is_used, sqrt(nrow(base) / explained), 0), each = ncol(base))
   }
   if (is_additive && has_dosages(x)) {
     z <- local_centred(x, snps, null$used, cpu_settings(threads))
-    squares <- drop(centred_product(z, matrix(1, z$samples), by_snp = TRUE, power = 2))
-    of_count <- loadings(t(centred_product(z, base, by_snp = TRUE)), squares)
+    squares <- centred_product(z, cbind(1, outlying), by_snp = TRUE, power = 2)
+    of_count <- loadings(t(centred_product(z, base, by_snp = TRUE)), squares[, 1], squares[, 2])
   } else {
-    sums <- call_sums(calls_of(x, null$used, snps), base, threads)
+    sums <- call_sums(calls_of(x, null$used, snps), list(outlying, base), threads)
     sizes <- first_row(sums)
     codes <- centred_codes(sizes)
-    of_code <- function(code) loadings(coded_sums(sums, code), colSums(sizes * code^2))
+    of_code <- function(code) {
+      products <- coded_sums(sums, code)[-1, , drop = FALSE]
+      loadings(products, colSums(sizes * code^2), coded_sums(sums, code^2)[1, ])
+    }
     count <- codes[[1]] + 2 * codes[[2]]
     slope <- colSums(sizes * count * codes[[1]]) / pmax(colSums(sizes * count^2), 1e-8)
     of_count <- of_code(count)

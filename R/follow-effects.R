@@ -94,7 +94,9 @@ directions <- function(beta, z) {
 }
 
 # No test leaves such a `beta`: see reported_fits(). `slack` allows for rounding.
-is_turned <- function(beta, z, slack = 1) beta * z < 0 & abs(z) > slack * stats::qnorm(1 - 1e-3 / 2)
+is_turned <- function(beta, z, slack = 1) {
+  beta * z < 0 & abs(z) > slack * stats::qnorm(1 - directed_p / 2)
+}
 
 has_direction <- function(result, column) {
   alleles <- paste0("effect_allele", seq_along(member_columns(result, "snp")))

@@ -89,8 +89,11 @@ fit_outcome <- function(x, outcome, kinship, select, settings) {
   }
   y <- if (outcome$family == "linear") as.double(outcome$phenotype) else outcome$case
   transform <- if (are_related_cases(outcome)) "risk" else c(outcome$transform, "none")[1]
+  scores <- if (!outcome$classic && length(outcome$covariates) > 0) {
+    long_tailed_scores(kept_rows(outcome$covariates, used))
+  }
   null <- fit_null(
-    x, y[used], which(used), base, transform, settings, select, mixed, as.integer(snps)
+    x, y[used], which(used), base, transform, settings, select, mixed, as.integer(snps), scores
   )
   witness <- list(snps = snp_record(x, list(null$strong)), called = null$strong, count = ncol(x))
   c(null, list(taken = x$snps$snp[setdiff(null$strong, snps)], witness = witness))

@@ -11,9 +11,10 @@ most_log_odds <- 20
 # Plain data, whose vectors are of the samples `used`. `y` is logical for cases and controls, `base`
 # is an orthonormal basis of the intercept and the covariates, and `condition` has SNPs to fit
 # whatever their effect. `mixed(errors)` gives V^-1 times them as `solved`, and the `heritability`.
-# `transform` is "rank", "none", or "risk" for cases that are given as 1 and 0.
+# `transform` is "rank", "none", or "risk" for cases that are given as 1 and 0. `scores` are from
+# long_tailed_scores().
 fit_null <- function(x, y, used, base, transform, settings, select = TRUE, mixed = NULL,
-                     condition = integer()) {
+                     condition = integer(), scores = NULL) {
   threads <- settings$threads
   is_ranked <- !is.logical(y) && transform == "rank"
   fit_mean <- if (is.logical(y)) fit_risks else if (is_ranked) fit_ranks else fit_means
@@ -24,10 +25,7 @@ fit_null <- function(x, y, used, base, transform, settings, select = TRUE, mixed
     c(fit_mean(response, design, eta), list(design = design, strong = design$snps))
   }
   fit <- refit(main_effect_design(x, used, as.integer(condition), base, threads))
-  if (select && ncol(curves <- covariate_curves(fit$residual, base, threads)) > 0) {
-    base <- cbind(base, curves)
-    fit <- refit(with_projector(replace(fit$design, "base", list(base))), fit$eta)
-  }
+  fit <- with_curves(fit, refit, scores, squares = select)
   null <- with_errors(fit, y, mixed)
   heritability <- null$heritability
   if (select && any(null$errors != 0)) {
@@ -44,23 +42,7 @@ fit_null <- function(x, y, used, base, transform, settings, select = TRUE, mixed
   null$scanned <- null$errors
   # An exposure may be a covariate, and a SNP's slope on it the very thing that is sought.
   if (select && !any(is_exposure(x$snps))) null <- with_slopes_scanned(null, fit$design)
-  c(null, list(used = used, base = base, strong = fit$strong, ratio = 1))
-}
-
-# The product of two allele counts is curved in ancestry, and would stand for any curve in the mean.
-# These are the squares of the few combinations of covariates that show one, made orthonormal.
-covariate_curves <- function(residual, base, threads) {
-  if (ncol(base) == 1) {
-    return(base[, 0])
-  }
-  bends <- eigen(crossed(base, NULL, threads, residual), symmetric = TRUE)
-  squares <- combined(base, bends$vectors[, utils::head(order(-abs(bends$values)), 3)], threads)^2
-  own <- squares - part_in(base, squares, threads)
-  statistics <- crossprod(own, residual)^2 / colSums(own^2) / mean(residual^2)
-  bar <- stats::qchisq(modifier_p, 3 * ncol(base), lower.tail = FALSE)
-  is_new <- colSums(own^2) > 1e-8 * colSums(squares^2)
-  curves <- qr(own[, which(is_new & statistics > bar), drop = FALSE])
-  qr.Q(curves)[, seq_len(curves$rank), drop = FALSE]
+  c(null, list(used = used, base = fit$design$base, strong = fit$strong, ratio = 1))
 }
 
 # Where a strong SNP's effect differs by the covariates, every SNP that goes with them looks like
@@ -152,6 +134,7 @@ with_errors <- function(fit, y, mixed) {
     errors / max(sqrt(mean(errors^2)), .Machine$double.xmin)
   }
   risk_sd <- function(eta) sqrt(stats::dlogis(eta))
+  if (is_case) fit <- without_surprises(fit, y)
   sd <- if (is_case) risk_sd(fit$eta) else fit_spread(fit$residual, fit$eta, fit$design)
   errors <- standardise(fit$residual / sd)
   heritability <- NULL
@@ -177,6 +160,15 @@ with_errors <- function(fit, y, mixed) {
     eta = fit$eta, residual = fit$residual, sd = sd, errors = errors, heritability = heritability,
     case = if (is_case) y, risk = if (is_case) stats::plogis(fit$eta)
   )
+}
+
+# A sample whose own status has a fitted chance under 1 in the whole study shows that the fit is
+# wrong there, and would by itself make a hit of each tuple that singles it out. It gets the mean risk.
+without_surprises <- function(fit, y) {
+  rows <- which(abs(fit$residual) > 1 - 1 / length(y))
+  fit$eta[rows] <- stats::qlogis(mean(y))
+  fit$residual[rows] <- y[rows] - mean(y)
+  fit
 }
 
 # Each sample's standard deviation, by a log-linear model of the squared residuals, shrunk by as

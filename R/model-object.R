@@ -7,10 +7,10 @@
 #' # What the model takes in
 #'
 #' Beside what you give, it holds every SNP with a significant effect of its own, and sex if the
-#' study has SNPs on X, Y or MT. A trait's variance may differ from sample to sample. Where tests of
-#' unlinked SNPs are inflated, as relatives make them, they are rescaled. Without these, a search's
-#' best p-values are often false. `print()` says what was taken in, and [test_interactions()]
-#' describes the tests.
+#' study has SNPs on X, Y or MT. The mean may be curved in the covariates, and a trait's variance
+#' may differ from sample to sample. Where tests of unlinked SNPs are inflated, as relatives make
+#' them, they are rescaled. Without these, a search's best p-values are often false. `print()` names
+#' the SNPs that were taken in, and [test_interactions()] describes the tests.
 #'
 #' With `classic = TRUE` it holds only what you give, tests are the textbook's, and a search's rows
 #' are in PLINK's order. Use that to reproduce other programs, and not to claim a discovery.

@@ -97,7 +97,7 @@ reported_fits <- function(x, indices, outcome, method, settings, tick) {
   if (!is_generalised(outcome)) {
     fits$se <- fits$se * sqrt(classic_ratio(x, outcome, method, ncol(indices), settings))
   }
-  turned <- which(fits$beta * fits$z < 0 & fits$log_p < log(1e-3))
+  turned <- which(is_turned(fits$beta, fits$z))
   fits$beta[turned] <- (fits$z * fits$se)[turned]
   effect <- test_fact(method, "effect")
   if (!is.na(effect)) fits[[effect]] <- exp(fits$beta)

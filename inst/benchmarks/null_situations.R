@@ -165,5 +165,17 @@ situations <- list(
     site <- rep(1:6, 50)
     phenotype <- effect(g, 0.5 * has_effect) + site / 2 + g[, 1] / 2 + rt(300, 4) * (1 + site / 6)
     list(copies = with_gaps(g, 0.05), phenotype = phenotype, strata = site)
+  },
+  mistyped_age = function(snps, has_effect) {
+    g <- unrelated(1500, snps, c(0.02, 0.3))
+    age <- 50 + 10 * noise(g)
+    phenotype <- effect(g, 0.35 * has_effect) + age / 10 + noise(g)
+    list(copies = g, phenotype = phenotype, covariates = replace(age, 1:3, c(999, -999, 450)))
+  },
+  skewed_covariate = function(snps, has_effect) {
+    g <- unrelated(1500, snps, c(0.02, 0.3))
+    level <- 1.5 * noise(g)
+    log_odds <- effect(g, 0.9 * has_effect) + level - 1
+    list(copies = g, phenotype = cases_at(log_odds), covariates = exp(level))
   }
 )

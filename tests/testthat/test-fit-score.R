@@ -255,6 +255,9 @@ test_that("a product's `z` has the sign of the true effect, and `beta` doesn't c
   expect_equal(2 * pnorm(-found$z), exp(found$log_p))
   expect_equal(fits_of(cbind(2 - copies[, 1], copies[, 2]), y, "linear")$z, -found$z)
 
+  # On its own scale this trait's interaction is positive, but the model's is that of the ranks.
+  expect_lt(fits_of(copies, exp(rowSums(copies) - 0.25 * product + rnorm(30000)), "linear")$z, -3.3)
+
   case <- runif(30000) < plogis(-2 - 0.5 * product)
   textbook <- coef(summary(glm(case ~ copies + product, binomial)))["product", "z value"]
   expect_equal(fits_of(copies, case, "logistic")$z, textbook, tolerance = 0.1)

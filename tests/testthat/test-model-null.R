@@ -133,3 +133,30 @@ test_that("the covariates' basis is orthonormal, however nearly collinear they a
     expect_equal(basis %*% crossprod(basis, values), sweep(values, 2, colMeans(values)))
   }
 })
+
+test_that("a covariate's outliers make no interaction of the pairs that single them out", {
+  set.seed(15)
+  copies <- drawn_copies(1500, rep(c(0.04, 0.2), 15))
+  copies[1, ] <- 2:1
+  age <- rnorm(1500, 50, 10)
+  level <- (age - 50) / 10
+  age[1:3] <- c(-980, 980, 450)
+  least_p <- function(y, covariates = age) {
+    pairs <- t(combn(30, 2))
+    min(test_interactions(copies, pairs, phenotype = y, covariates = covariates)$p_value)
+  }
+  score <- replace(rnorm(1500), 1, 3.8)
+  expect_gt(least_p(level + rnorm(1500)), 1e-4)
+  expect_gt(least_p(replace(runif(1500) < plogis(level), 1, TRUE)), 1e-4)
+  # A control whom a sound covariate makes all but certain to be a case.
+  expect_gt(least_p(replace(runif(1500) < plogis(6 * score), 1, FALSE), score), 1e-4)
+})
+
+test_that("the mean follows the logarithm of a skewed covariate", {
+  set.seed(13)
+  dose <- rlnorm(2000, 0, 1.5)
+  y <- log(dose) + rnorm(2000)
+  x <- drawn_copies(2000, rep(0.3, 5))
+  model <- null_model(x, y, covariates = dose, transform = "none")
+  expect_gt(cor(residuals(model), resid(lm(y ~ log(dose)))), 0.99)
+})
