@@ -105,7 +105,9 @@ marginal_excess <- function(opened, sums, shares) {
   for (group in seq_along(sizes)) {
     linked <- partners[[group]]
     norms <- all_norms - if (length(linked) == 0) 0 else sum_squares(pairs, linked, by_snp = FALSE)
-    values <- shares * (norms + (sum(sizes) - sizes[group]) * leverage)
+    others <- sum(sizes) - sizes[group]
+    # SNPs with no partner are still others' partners, and need a variance.
+    values <- shares * if (others == 0) 1 else norms + others * leverage
     for (places in Filter(length, unique(list(focal[[group]], linked)))) {
       own[places] <- sum_squares(pairs, places, values)
     }

@@ -167,3 +167,14 @@ test_that("a GPU gives the CPU's marginal tests", {
   })
   expect_equal(on_both[[1]], on_both[[2]], tolerance = 1e-8)
 })
+
+test_that("partners that are all on one chromosome have their chi-squares", {
+  withr::local_seed(6)
+  copies <- matrix(rbinom(300 * 20, 2, 0.4), 300)
+  x <- as_genotypes(copies, map = data.frame(chr = rep(1:2, each = 10), pos = 1:20))
+  y <- rnorm(300)
+  found <- suppressMessages(hubs_of(x, phenotype = y, transform = "none", partners = 11:20))
+  z <- scale(copies)
+  plain <- colSums(c(scale(y)) * z[, found$index] * z[, found$partner_index])^2 / 300
+  expect_equal(found$partner_chisq, plain, tolerance = 0.15)
+})
