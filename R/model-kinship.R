@@ -10,11 +10,16 @@ own_kinship <- function(x, settings, most = slow_kinship_samples) {
   if (nrow(x) > most) {
     return(list(genotypes = x, known = rep(TRUE, nrow(x))))
   }
-  resolve_kinship(x, relationship_matrix(
+  related <- relationship_matrix(
     x,
     backend = settings$backend, device = settings$devices[1], threads = settings$threads,
     progress = settings$progress
-  ))
+  )
+  usual <- mean(diag(related), na.rm = TRUE)
+  if (!isTRUE(usual > 0)) abort("No SNP varies, so there is no kinship.")
+  # Samples with no called SNP in common count as unrelated.
+  diag(related)[is.na(diag(related))] <- usual
+  resolve_kinship(x, replace(related, is.na(related), 0))
 }
 
 # For a model that takes one unasked, which mustn't wait for a large decomposition.

@@ -80,3 +80,18 @@ test_that("a kinship that is wrong says how", {
   expect_warning(prepare_trait(rnorm(10), kinship = resolve(3 - 2 * diag(10))), "negative")
   expect_error(check_kinship_size(10001), "10,000 samples", class = "epituple_limit_error")
 })
+
+test_that("the study's own kinship takes samples with no calls, or none in common", {
+  withr::local_seed(1)
+  copies <- matrix(rbinom(100 * 60, 2, 0.4), 100)
+  y <- c(NA, drop(copies %*% rnorm(60, sd = 0.2) + rnorm(100))[-1])
+  copies[1, ] <- NA
+  fitted <- function(rows) {
+    x <- as_genotypes(copies[rows, ])
+    suppressMessages(test_interactions(x, 1:2, phenotype = y[rows], kinship = TRUE))$p_value
+  }
+  expect_equal(fitted(1:100), fitted(2:100))
+  copies[2, 1:30] <- copies[3, 31:60] <- NA
+  expect_identical(own_kinship(as_genotypes(copies), cpu_settings(1))$matrix[2, 3], 0)
+  expect_error(own_kinship(as_genotypes(0 * copies), cpu_settings(1)), "No SNP varies")
+})
