@@ -73,22 +73,29 @@ refit_exposure <- function(x, snps, design, fit_of, outcome, ratio, settings) {
   }
   null <- design$null
   log_p <- on_scale(null, snps, fit_of)
-  if (!identical(outcome$transform, "rank") || length(null$strong) == 0 || length(snps) == 0) {
+  if (!identical(outcome$transform, "rank") || length(snps) == 0) {
     return(log_p)
   }
-  # As in can_bend(): effects that add on the trait's own scale needn't on its ranks.
-  genetic <- null$eta - part_in(null$base, null$eta, threads)
-  squares <- explained_squares(calls_of(x, null$used, snps), genetic, threads)
-  columns <- design$terms(design$fold[snps[1]])$columns
-  exposure <- regression_on(list(less_by_column(columns, colMeans(columns))), NULL, threads)
-  share <- sum(on_axes(exposure, null$eta + null$residual)^2) / length(genetic)
-  rows <- which(squares * share >= bending)
+  rows <- which(exposure_can_bend(x, snps, null, design$terms(design$fold[snps[1]]), threads))
   if (length(rows) > 0) {
     rescaled <- other_scale(x, outcome, null, settings)
     fit_of <- function(fold) exposure_fit(rescaled, design$terms(fold), threads)
     log_p[rows] <- pmax(log_p[rows], on_scale(rescaled, snps[rows], fit_of), na.rm = TRUE)
   }
   log_p
+}
+
+# As in can_bend(): effects that add on the trait's own scale needn't on its ranks. How far one
+# moves the ranks depends on the trait's whole law, so a change of spread or shape counts too.
+exposure_can_bend <- function(x, snps, null, terms, threads) {
+  calls <- calls_of(x, null$used, snps)
+  squares <- explained_squares(calls, null$eta - part_in(null$base, null$eta, threads), threads) +
+    explained_squares(calls, abs(null$errors) / mean(abs(null$errors)), threads)
+  columns <- cbind(terms$columns, terms$extra)
+  exposure <- regression_on(list(less_by_column(columns, colMeans(columns))), NULL, threads)
+  ranks <- (null$eta + null$residual) / sqrt(length(null$used))
+  shapes <- wider_base(outer(null$residual, 0:4, `^`), NULL, threads)
+  squares * sum(on_axes(exposure, list(ranks, shapes))^2) >= bending
 }
 
 # A SNP whose effect differs by the covariates would pass for an interaction with any exposure that

@@ -9,7 +9,8 @@
 #' saddlepoint tail, a variance for each genotype, and terms for a SNP or an exposure that goes with
 #' the covariates. So `p_value` may be larger than `beta` and `se` suggest. Cases are tested on the
 #' log odds, and a trait on the scale of the model's `transform`. Where the SNP and the exposure
-#' both have large effects, ranks get the larger of their own p-value and the untransformed trait's.
+#' both have large effects, on the mean or on the spread, ranks get the larger of their own p-value
+#' and the untransformed trait's.
 #'
 #' With `classic = TRUE`, `se` is the sandwich estimate and the p-values are Wald's, as in GEM's
 #' robust tests.

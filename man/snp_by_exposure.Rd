@@ -66,7 +66,8 @@ already, and so does any further curve that its effect shows. The best SNPs are 
 saddlepoint tail, a variance for each genotype, and terms for a SNP or an exposure that goes with
 the covariates. So \code{p_value} may be larger than \code{beta} and \code{se} suggest. Cases are tested on the
 log odds, and a trait on the scale of the model's \code{transform}. Where the SNP and the exposure
-both have large effects, ranks get the larger of their own p-value and the untransformed trait's.
+both have large effects, on the mean or on the spread, ranks get the larger of their own p-value
+and the untransformed trait's.
 
 With \code{classic = TRUE}, \code{se} is the sandwich estimate and the p-values are Wald's, as in GEM's
 robust tests.

@@ -313,3 +313,18 @@ test_that("dosages that are surer in a trait's extremes are no variance QTLs", {
   })
   expect_equal(mean(squares), 1, tolerance = 0.2)
 })
+
+test_that("a change of the mean beside a change of the spread is no interaction", {
+  withr::local_seed(1)
+  x <- simulate_genotypes(4, 20000, maf = c(0.3, 0.5))
+  g <- as.matrix(x)[, 1]
+  e <- sample(3, 20000, TRUE)
+  check <- function(exposure, mean, sd) {
+    y <- mean + rnorm(20000, sd = sd)
+    plain <- anova(lm(y ~ g * exposure, weights = 1 / sd^2))[3, "Pr(>F)"]
+    expect_gt(snp_by_exposure(x, exposure, phenotype = y, snps = 1)$p_value, plain / 5)
+  }
+  check(e, 2 * g, e^2)
+  check(factor(e), 2 * g, e^2)
+  check(e, 2 * e, 3^g)
+})
