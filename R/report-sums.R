@@ -49,6 +49,7 @@ sums_section <- function(result, x, top, genes, threads) {
   search <- attr(result, "search")
   words <- lapply(sums_sections[[search$sums]], paste, collapse = " ")
   is_shares <- search$sums == "components"
+  if (is_shares) result[c("lower", "upper")] <- share_interval(result)
   rows <- if (is_shares) result else result[utils::head(order(result$log10_p), top), ]
   list(
     heading = words$heading, done = sentence(search_summary(search)),
@@ -148,6 +149,7 @@ sums_methods <- function(result, method) {
   about <- search$model
   given <- c(
     Filter(nzchar, allowed_for(about)), if (!is.null(search$heritability)) "a kinship",
+    ancestry_taken(search),
     if (max(0, search$strong) > 0) "the SNPs with significant main effects"
   )
   fitted_by <- c(reml = "REML", moments = "moments")[unique(result[["method"]])]

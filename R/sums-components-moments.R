@@ -119,3 +119,17 @@ solve_moments <- function(forms, kernels, sampled, base) {
     log_p = c(stats::pnorm(-z, log.p = TRUE), NA)
   )
 }
+
+# The fit `within` ancestries keeps only a part of each SNP's variance, and that part's square of a
+# product's. In a pedigree with few sires, the shares would be far too small.
+scaled_back <- function(found, x, snps, null, within, settings) {
+  z <- local_centred(x, evenly(snps, 2000), null$used, settings)
+  squares <- drop(centred_product(z, matrix(1, z$samples), by_snp = TRUE, power = 2))
+  left <- function(base) {
+    sum(1 - rowSums(centred_product(z, base, TRUE)^2) / squares, na.rm = TRUE)
+  }
+  gain <- left(null$base) / left(within$base)
+  scales <- gain^c(1, 2, 2) / (1 + max(0, found$share[1]) * (gain - 1))
+  share <- found$share[1:2] * scales[1:2]
+  list(share = c(share, 1 - sum(share)), se = found$se * scales, log_p = found$log_p)
+}

@@ -15,13 +15,21 @@ expected_kinship <- function(x, snps, settings, progress) {
 }
 
 # The additive and epistatic `share`s of `y` and the residual's, their `se`, and the first two's
-# `log_p`. `related` is K, and `base` an orthonormal basis of the fixed effects.
-reml_components <- function(y, base, related, tick) {
+# `log_p`. `related` is K, and `base` an orthonormal basis of the fixed effects. Gives NULL if `y`
+# differs along the components of `ancestry` by more than the shares explain, at p < 0.01.
+reml_components <- function(y, base, related, ancestry, tick) {
   for (side in 1:2) related <- t(related - base %*% crossprod(base, related))
   if (!isTRUE(mean(diag(related)) > 1e-12)) abort("The samples don't differ in their genotypes.")
   kernels <- lapply(list(related, related^2), function(kernel) kernel / mean(diag(kernel)))
   fit <- function(start, free) climb_reml(y / stats::sd(y), base, kernels, start, free, tick)
   full <- fit(c(0.25, 0.25, 0.5), 1:3)
+  if (!is.null(ancestry)) {
+    scores <- crossprod(ancestry, full$errors)
+    chisq <- sum(scores * solve(crossprod(ancestry, full$precision %*% ancestry), scores))
+    if (chisq > stats::qchisq(0.99, ncol(ancestry))) {
+      return(NULL)
+    }
+  }
   ratios <- vapply(1:2, function(gone) {
     start <- replace(full$variances, gone, 0) + full$variances[gone] * (1:3 != gone) / 2
     null <- if (full$variances[gone] == 0) full else fit(start, (1:3)[-gone])

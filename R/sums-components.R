@@ -17,6 +17,13 @@
 #' * `"moments"` is Haseman and Elston's regression, at any size, from one scan of the pairs of SNPs
 #'   on different chromosomes. Its time grows as the square of the SNPs, so thin them by
 #'   [prune_ld()]. It is less precise among relatives, and a share may fall outside 0 to 1.
+#'   A trait whose residual share is four standard errors under 0 is refused.
+#'
+#' A difference between ancestries would pass for both kinds of variance. So up to 40 components of
+#' ancestry, which unlinked halves of the genome share, join the covariates: always for the moments,
+#' and for REML if the trait differs along them by more than its shares explain. The result's first
+#' line says so. REML's shares are then those within ancestries, and the moments' are scaled back by
+#' the SNPs' variance in the components. `classic = TRUE`, or a matrix as `kinship`, adds none.
 #'
 #' **Read each share with its `se`.** Among unrelated people the epistatic share is all but unknown
 #' until the samples far outnumber the independent SNPs. Among relatives, dominance and a shared
@@ -34,7 +41,7 @@
 #' @return A data frame with three rows for each trait:
 #' * `component`: `"additive"`, `"epistatic"` or `"residual"`.
 #' * `share`, `se`: its share of the variance, and the standard error.
-#' * `lower`, `upper`: the part of its 95% interval that lies from 0 to 1.
+#' * `lower`, `upper`: its 95% interval, cut at 0 and 1 if the share lies between them.
 #' * `method`: `"reml"` or `"moments"`.
 #' * `p_value`, `log10_p`: the one-sided test that the share is 0. The residual has none.
 #' * `trait`, if there are several.
@@ -83,22 +90,93 @@ variance_components <- function(x, model = NULL, ..., snps = NULL,
     if (method == "auto") {
       method <- if (length(null$used) <= most_reml_samples || !is.null(given)) "reml" else "moments"
     }
-    if (method == "moments") {
-      found <- moment_components(x, snps, null, settings, progress)
-    } else {
-      if (length(null$used) > max_kinship_samples) {
-        abort_limit("REML takes at most 10,000 samples. Give `method = \"moments\"`.")
+    if (method == "reml" && length(null$used) > max_kinship_samples) {
+      abort_limit("REML takes at most 10,000 samples. Give `method = \"moments\"`.")
+    }
+    estimate <- function(null, ancestry = NULL) {
+      if (method == "moments") {
+        return(moment_components(x, snps, null, settings, progress))
       }
       among <- cumsum(given$known)[null$used]
       related <- if (is.null(given)) related_among(null$used) else given$matrix[among, among]
-      found <- reml_components(null$errors, null$base, related, local_steps(progress, "Fitting"))
+      reml_components(null$errors, null$base, related, ancestry, local_steps(progress, "Fitting"))
     }
-    bound <- function(side) pmin(1, pmax(0, found$share + side * stats::qnorm(0.975) * found$se))
-    list(columns = c(
+    ancestry <- if (is.null(given) && !outcome$classic) {
+      latest_of(store, "pcs", null[c("used", "base")], hidden_ancestry(x, snps, null, settings))
+    }
+    # REML weighs a component by its variance, so only one that it can't explain misleads it.
+    found <- if (method == "reml" || is.null(ancestry)) estimate(null, ancestry)
+    if (!is.null(found)) {
+      ancestry <- NULL
+    } else {
+      within <- null_beside(x, outcome, null, ancestry, settings)
+      found <- estimate(within)
+      if (method == "moments") found <- scaled_back(found, x, snps, null, within, settings)
+    }
+    if (!outcome$classic && found$share[3] < -4 * found$se[3]) {
+      abort(
+        outcome$label, " doesn't fit the model: the SNPs would explain far more than all of its ",
+        "variance. If it differs between families, herds or places, give those as `strata`. Give ",
+        "SNPs with large effects as `condition`."
+      )
+    }
+    list(ancestry = c(ncol(ancestry), 0L)[1], columns = c(
       list(component = c("additive", "epistatic", "residual")), found,
-      list(lower = bound(-1), upper = bound(1), method = rep(method, 3))
+      share_interval(found), list(method = rep(method, 3))
     ))
   })
+}
+
+# Cut at 0 and 1, unless it would then leave out the estimate.
+share_interval <- function(found) {
+  lapply(c(lower = -1, upper = 1), function(side) {
+    bound <- found$share + side * stats::qnorm(0.975) * found$se
+    ifelse(found$share < 0 | found$share > 1, bound, pmin(1, pmax(0, bound)))
+  })
+}
+
+# The components of ancestry that the covariates leave, or NULL. Linkage makes large components too,
+# but only ancestry gives unlinked halves of the genome the same ones.
+hidden_ancestry <- function(x, snps, null, settings) {
+  halves <- unlinked_halves(x, snps)
+  if (min(lengths(halves)) == 0) {
+    return(NULL)
+  }
+  by_id <- order(order(x$samples$id[null$used], method = "radix"))
+  count <- as.integer(min(most_ancestries, ceiling(length(by_id) / 50)))
+  signs <- .Call(C_random_signs, length(by_id), 2L * count)[by_id, ]
+  tick <- local_steps(settings$progress, "Finding ancestry")
+  leading <- Map(function(snps, columns) {
+    z <- local_centred(x, snps, null$used, settings)
+    weights <- ifelse(z$mean > 0 & z$mean < 2, 1 / (z$mean * (2 - z$mean)), 0)
+    project <- function(v) v - part_in(null$base, v, settings$threads)
+    vectors <- project(signs[, columns, drop = FALSE])
+    for (step in 1:10) {
+      tick()
+      images <- project(centred_product(z, weights * centred_product(z, vectors, TRUE)))
+      vectors <- wider_base(images, NULL, settings$threads)
+      if (ncol(vectors) == 0) break
+    }
+    vectors
+  }, halves, list(seq_len(count), -seq_len(count)))
+  sizes <- vapply(leading, ncol, 0L)
+  if (min(sizes) == 0) {
+    return(NULL)
+  }
+  shared <- svd(crossed(leading[[1]], leading[[2]], settings$threads))
+  chance <- (sum(sqrt(sizes)) + 2) / sqrt(nrow(null$base) - ncol(null$base))
+  # Many small families raise all the correlations, and the largest to 2.5 times the median.
+  kept <- which(shared$d > max(chance, min(0.45, 3 * stats::median(shared$d))))
+  if (length(kept) > 0) {
+    combined(leading, rbind(shared$u, shared$v)[, kept, drop = FALSE], settings$threads)
+  }
+}
+
+# The `null` with more covariates. They go first, since the last are the model's `condition`.
+null_beside <- function(x, outcome, null, columns, settings) {
+  rows <- match(seq_len(nrow(x)), null$used)
+  outcome$covariates <- cbind(columns[rows, , drop = FALSE], outcome$covariates)
+  fit_outcome(x, outcome, NULL, FALSE, settings)
 }
 
 # Where only a trait's extremes were genotyped, both methods take their spread for the SNPs' doing.
@@ -119,4 +197,5 @@ check_even_genotyping <- function(x, snps, null, label) {
 }
 
 most_reml_samples <- 2500
+most_ancestries <- 40
 fewest_component_samples <- 30

@@ -20,6 +20,7 @@ sums_kinds <- list(
 #               tested   how many rows it tested, if it gives only the best
 #               members  for rows that name genes, a list of each `gene`, `snp` and `index` in them
 #               samples  how many it used, if not all the model's
+#               ancestry how many components of ancestry it added to the covariates
 #   ...       what else the record keeps, such as `top`, or the `exposure`'s name. No one's data
 #
 # Each trait's rows go by their p-values, and get `p_bonferroni`, except for the components.
@@ -34,7 +35,8 @@ run_sums <- function(x, model, kind, settings, test, ...) {
       columns = sums_columns(x, part$columns, kind),
       ranked = c(part$tested, length(part$columns$log_p))[1],
       samples = c(part$samples, sum(!is.na(outcome$groups)))[1],
-      heritability = null$heritability, strong = null$taken, members = part$members
+      heritability = null$heritability, strong = null$taken, members = part$members,
+      ancestry = part$ancestry
     )
   })
   columns <- lapply(unname(parts), `[[`, "columns")
@@ -53,6 +55,7 @@ run_sums <- function(x, model, kind, settings, test, ...) {
   columns$trait <- traits
   members <- lapply(unname(parts), `[[`, "members")
   if (!is.null(members[[1]])) search$members <- joined_vectors(members)
+  search$ancestry <- unlist(lapply(parts, `[[`, "ancestry"))
   indices <- c(columns[startsWith(names(columns), "index")], search$members["index"])
   warn_of_haploid_snps(question, unique(as.integer(unlist(indices, use.names = FALSE))))
   more <- list(
@@ -89,7 +92,15 @@ sums_summary <- function(search) {
   kind <- sums_kinds[[search$sums]]
   words <- c(
     if (search$sums == "components") "Estimated" else "Tested",
-    count_of(search$ranked, kind[["unit"]]), kind[["by"]], search[["exposure"]]
+    count_of(search$ranked, kind[["unit"]]), kind[["by"]], search[["exposure"]],
+    sprintf("beside %s", ancestry_taken(search))
   )
   paste(words[nzchar(words)], collapse = " ")
+}
+
+ancestry_taken <- function(search) {
+  counts <- c(search[["ancestry"]])
+  if (any(counts > 0)) {
+    paste0(if (any(counts < max(counts))) "up to ", count_of(max(counts), "ancestry component"))
+  }
 }

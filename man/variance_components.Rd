@@ -46,7 +46,7 @@ A data frame with three rows for each trait:
 \itemize{
 \item \code{component}: \code{"additive"}, \code{"epistatic"} or \code{"residual"}.
 \item \code{share}, \code{se}: its share of the variance, and the standard error.
-\item \code{lower}, \code{upper}: the part of its 95\% interval that lies from 0 to 1.
+\item \code{lower}, \code{upper}: its 95\% interval, cut at 0 and 1 if the share lies between them.
 \item \code{method}: \code{"reml"} or \code{"moments"}.
 \item \code{p_value}, \code{log10_p}: the one-sided test that the share is 0. The residual has none.
 \item \code{trait}, if there are several.
@@ -73,7 +73,14 @@ R's own BLAS, and far less with a fast one.
 \item \code{"moments"} is Haseman and Elston's regression, at any size, from one scan of the pairs of SNPs
 on different chromosomes. Its time grows as the square of the SNPs, so thin them by
 \code{\link[=prune_ld]{prune_ld()}}. It is less precise among relatives, and a share may fall outside 0 to 1.
+A trait whose residual share is four standard errors under 0 is refused.
 }
+
+A difference between ancestries would pass for both kinds of variance. So up to 40 components of
+ancestry, which unlinked halves of the genome share, join the covariates: always for the moments,
+and for REML if the trait differs along them by more than its shares explain. The result's first
+line says so. REML's shares are then those within ancestries, and the moments' are scaled back by
+the SNPs' variance in the components. \code{classic = TRUE}, or a matrix as \code{kinship}, adds none.
 
 \strong{Read each share with its \code{se}.} Among unrelated people the epistatic share is all but unknown
 until the samples far outnumber the independent SNPs. Among relatives, dominance and a shared

@@ -11,6 +11,20 @@ studies <- as.integer(c(arguments, 100)[1])
 
 families <- function(samples, snps, size) sibships(samples, snps, c(0.1, 0.5), size)$copies
 case <- function(method, copies, shares, shape = identity, errors = rnorm) as.list(environment())
+# Ancestries of these `sizes`, whose `means` differ. The model isn't told of them.
+peoples <- function(method, sizes, fst, means) {
+  force(means)
+  group <- rep(seq_along(sizes), sizes)
+  shared <- runif(1000, 0.1, 0.5)
+  drifted <- replicate(length(sizes), rbeta(1000, shared / fst, (1 - shared) / fst))
+  copies <- matrix(rbinom(1000 * length(group), 2, t(drifted)[group, ]), length(group))
+  case(method, copies, c(0.3, 0), function(y) y + means[group])
+}
+livestock <- function(copies, sires = 30) {
+  gametes <- function(of) rbinom(length(copies), 1, copies[sample(of, nrow(copies), TRUE), ] / 2)
+  for (generation in 1:4) copies[] <- gametes(seq_len(sires)) + gametes(seq_len(nrow(copies)))
+  copies
+}
 few_cases <- function(y) y > quantile(y, 0.95)
 with_twins <- function(copies, count) copies[c(seq_len(nrow(copies) - count), seq_len(count)), ]
 cases <- alist(
@@ -26,7 +40,16 @@ cases <- alist(
   sibships = case("moments", families(3000, 400, 10), c(0.3, 0.3)),
   sibships_additive = case("moments", families(3000, 400, 10), c(0.5, 0)),
   twins = case("moments", with_twins(unrelated(3000, 1000), 20), c(0.5, 0)),
-  few_cases = case("moments", unrelated(3000, 200, c(0.02, 0.5)), c(0, 0), few_cases)
+  few_cases = case("moments", unrelated(3000, 200, c(0.02, 0.5)), c(0, 0), few_cases),
+  reml_ancestries = peoples("reml", c(120, 280), 0.05, 0:1),
+  two_ancestries = peoples("moments", c(900, 2100), 0.01, 0:1),
+  minority = peoples("moments", c(60, 2940), 0.05, 0:1),
+  thirty_ancestries = peoples("moments", rep(100, 30), 0.05, rnorm(30, sd = 0.5)),
+  admixture = local({
+    ancestry <- rbeta(3000, 0.5, 2)
+    case("moments", admixed(ancestry, 1000), c(0.3, 0), function(y) y + 2 * ancestry)
+  }),
+  livestock = case("moments", livestock(unrelated(3000, 300, c(0.2, 0.5))), c(0.3, 0.3))
 )
 if (length(arguments) > 1) cases <- cases[arguments[-1]]
 
@@ -48,8 +71,9 @@ for (name in names(cases)) {
     y <- y + part(1 - sum(study$shares), study$errors(nrow(x)))
     if (study$shares[2] > 0) y <- y + part(study$shares[2], product())
     phenotype(x) <- study$shape(y)
-    model <- null_model(x, transform = "none", classic = TRUE)
-    rows <- variance_components(x, model, method = study$method, threads = 1, progress = FALSE)
+    rows <- variance_components(
+      x, transform = "none", method = study$method, threads = 1, progress = FALSE
+    )
     as.matrix(rows[1:2, c("share", "se", "p_value")])
   })
   figures <- lapply(2:1, function(row) {

@@ -147,3 +147,43 @@ test_that("selective genotyping doesn't pass for genetic variance", {
     expect_gt(shares_of(study, y = y, snps = 1:10)$p_value[2], 0.01)
   }
 })
+
+test_that("ancestries that differ in their means don't pass for genetic variance", {
+  withr::local_seed(9)
+  group <- rbinom(300, 1, 0.25)
+  copies <- replicate(200, rbinom(300, 2, runif(2, 0.2, 0.6)[group + 1]))
+  x <- as_genotypes(copies, map = data.frame(chr = rep(1:10, each = 20), pos = 1:200))
+  y <- 3 * group + rnorm(300)
+  for (method in c("reml", "moments")) {
+    found <- variance_components(x, phenotype = y, method = method)
+    told <- variance_components(x, phenotype = y, covariates = group, method = method)
+    expect_lt(max(abs(found$share - told$share) / told$se), 1)
+    expect_output(print(found), "beside 1 ancestry component")
+  }
+  # The regression's interval is the usual one where its share is none that could be.
+  plain <- variance_components(x, phenotype = y, method = "moments", classic = TRUE)
+  expect_gt(plain$share[2], 1)
+  expect_equal(plain$upper[2], plain$share[2] + 1.96 * plain$se[2], tolerance = 1e-4)
+  expect_match(shares_finding(plain), sprintf("to %.2f)", plain$upper[2]), fixed = TRUE)
+})
+
+test_that("linkage isn't taken for ancestry, and shares far over 1 are refused", {
+  withr::local_seed(10)
+  study <- component_study(400, 200)
+  linked <- study$copies[, c(1:200, rep(1, 40))]
+  x <- as_genotypes(linked, map = data.frame(chr = c(study$chr, rep(1, 40)), pos = 1:240))
+  shares <- function(y, ...) variance_components(x, phenotype = y, method = "moments", ...)
+  expect_equal(shares(study$y)$share, shares(study$y, classic = TRUE)$share)
+  expect_error(shares(linked[, 1] + rnorm(400, sd = 0.1)), "far more than all")
+})
+
+test_that("the moments keep the genetic variance that lies between ancestries", {
+  withr::local_seed(11)
+  group <- rep(1:6, each = 100)
+  copies <- replicate(60, rbinom(600, 2, runif(6, 0.05, 0.95)[group]))
+  x <- as_genotypes(copies, map = data.frame(chr = rep(1:6, each = 10), pos = 1:60))
+  y <- as.data.frame(scale(copies) %*% matrix(rnorm(240, sd = sqrt(0.3 / 60)), 60) +
+    rnorm(2400, sd = sqrt(0.7)))
+  found <- variance_components(x, phenotype = y, method = "moments", transform = "none")
+  expect_lt(abs(mean(found$share[found$component == "additive"]) - 0.3), 0.05)
+})
