@@ -3,8 +3,8 @@
 ranks_p <- 0.05
 
 # A line through a covariate with long tails or outliers fits neither them nor the rest, and a tuple
-# that singles out one such sample would pass for an interaction. These are the normal scores of such
-# `covariates`, or NULL.
+# that singles out one such sample would pass for an interaction. These are the normal scores of
+# such `covariates`, or NULL.
 long_tailed_scores <- function(covariates) {
   furthest <- sqrt(2 * log(nrow(covariates))) + 1
   do.call(cbind, lapply(seq_len(ncol(covariates)), function(column) {

@@ -33,7 +33,7 @@ fit_null <- function(x, y, used, base, transform, settings, select = TRUE, mixed
     fit <- take_in_strong(x, used, fit, refit, allowed, settings, tick)
     if (length(fit$strong) > length(condition)) null <- with_errors(fit, y, mixed)
   }
-  if (is_ranked && length(fit$strong) > 1) {
+  if (is_ranked && length(fit$strong) > 0) {
     null$rescaled <- with_errors(c(fit_means(y, fit$design), fit["design"]), y, mixed)
   } else if (transform == "risk" && length(fit$strong) > 0) {
     null$rescaled <- with_errors(c(fit_risks(y == 1, fit$design), fit["design"]), y == 1, mixed)
@@ -163,7 +163,7 @@ with_errors <- function(fit, y, mixed) {
 }
 
 # A sample whose own status has a fitted chance under 1 in the whole study shows that the fit is
-# wrong there, and would by itself make a hit of each tuple that singles it out. It gets the mean risk.
+# wrong there. It would make a hit of each tuple that singles it out, so it gets the mean risk.
 without_surprises <- function(fit, y) {
   rows <- which(abs(fit$residual) > 1 - 1 / length(y))
   fit$eta[rows] <- stats::qlogis(mean(y))

@@ -47,6 +47,7 @@
 #' * `with_snps`, `tests`: the size of `with`, and the number of tuples for Bonferroni's correction.
 #' * `with_ids`: the ids of up to 200 of `with`, evenly spread.
 #' * `sums`: which of the tests that add up gave the result, if one did.
+#' * `ancestry`: for each trait, how many components [variance_components()] took as covariates.
 #' * `members`: for pairs of genes, the SNPs of each gene in the result.
 #'
 #' @param x,target,current A result.

@@ -125,8 +125,9 @@ genes_can_bend <- function(x, scan, pairs) {
     return(logical(length(pairs$first)))
   }
   threads <- scan$pairs$z$settings$threads
-  genetic <- cbind(null$eta - part_in(null$base, null$eta, threads))
-  effects <- abs(centred_product(scan$pairs$z, genetic, by_snp = TRUE)) * scan$pairs$inverse_sd
+  moved <- cbind(null$eta - part_in(null$base, null$eta, threads), bending_spread(null))
+  effects <- rowSums(centred_product(scan$pairs$z, moved, by_snp = TRUE)^2) *
+    scan$pairs$inverse_sd^2
   gene <- scan$gene[scan$piece]
   strongest <- scan$snps[order(gene, -effects)[!duplicated(gene)]]
   indices <- cbind(strongest[pairs$first], strongest[pairs$second])

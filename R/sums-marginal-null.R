@@ -9,8 +9,9 @@ leading_count <- 12
 own_law_from <- 2 # the z from which a SNP's own carriers decide its law
 most_own_laws <- 2000
 
-# `z`, `share` and `log_p` of the `rows` of `found`. The `controls` are rows too.
-marginal_tests <- function(opened, found, rows, controls) {
+# `z`, `share` and `log_p` of the `rows` of `found`. The `controls` are rows too, which show what is
+# `typical`, unless that is given.
+marginal_tests <- function(opened, found, rows, controls, typical = NULL) {
   linkage <- partner_linkage(opened)
   matrix_of <- linkage$matrix_of[opened$focal]
   # Where a trait's extremes were typed more fully, large weights go with large rows of K.
@@ -20,10 +21,12 @@ marginal_tests <- function(opened, found, rows, controls) {
     fourths = 0 * size, weights = outer(size, linkage$values / length(linkage$rows))
   )
   z_by <- function(law, rows) found$excess[rows] / sqrt(law$variance[rows])
-  typical <- typical_z(opened, z_by(law, controls), controls)
-  if (typical$centre != 0 || typical$scale != 1) {
-    own <- with_own_laws(law, opened, linkage, controls, found, with_weights = FALSE)
-    typical <- typical_z(opened, z_by(own, controls), controls)
+  if (is.null(typical)) {
+    typical <- typical_z(opened, z_by(law, controls), controls)
+    if (typical$centre != 0 || typical$scale != 1) {
+      own <- with_own_laws(law, opened, linkage, controls, found, with_weights = FALSE)
+      typical <- typical_z(opened, z_by(own, controls), controls)
+    }
   }
   z <- (z_by(law, rows) - typical$centre) / typical$scale
   best <- rows[utils::head(order(-z), min(most_own_laws, sum(z > own_law_from)))]
@@ -40,7 +43,7 @@ marginal_tests <- function(opened, found, rows, controls) {
   weight <- sqrt(weight^2 + law$fourths[rows] / rest)
   excess <- z * sqrt(2 * half)
   list(
-    z = z,
+    z = z, typical = typical,
     share = excess * typical$scale * found$n_partners[rows] / square / opened$pairs$z$samples,
     log_p = mixture_tail(
       excess + rowSums(weights) + rest / weight, cbind(weights, weight),

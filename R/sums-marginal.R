@@ -7,7 +7,8 @@
 #' test sums their squares, and takes out each sample's product with itself. So unlike in MAPIT and
 #' SME, a SNP that only changes the trait's variance is no hit. The price is less power than SME's
 #' where the partners outnumber the samples.
-#' The test can't see interactions within a chromosome, and leaves out SNPs on no known one.
+#' The test can't see interactions within a chromosome, and leaves out SNPs on no known one. As in
+#' [test_interactions()], a hit with a strong effect of its own must pass on both scales.
 #'
 #' Relatives, and epistasis that is spread over the whole genome, shift every SNP's sum alike. Where
 #' the model has a kinship, or the shift stands out, each SNP is measured against the typical one.
@@ -90,10 +91,11 @@ open_marginal <- function(question, outcome, settings, frame) {
 }
 
 # For each place in the list: the `excess`, which is its sum of t^2 less each sample's product with
-# itself, and the mean `variance` of its t. The covariates take a little from every product of two
-# samples, and that is put back. `shares` are the squared weights' shares.
-marginal_excess <- function(opened, sums, shares) {
+# itself, and the mean `variance` of its t; and for each focal one its `size`. The covariates take a
+# little from every product of two samples, and that is put back.
+marginal_excess <- function(opened, sums) {
   pairs <- opened$pairs
+  shares <- pairs$weights^2 / max(1, sum_of_squares(pairs$weights))
   runs <- function(places) split(places, factor(opened$groups[places], unique(opened$groups)))
   focal <- runs(opened$focal)
   partners <- runs(opened$partners)
@@ -115,18 +117,17 @@ marginal_excess <- function(opened, sums, shares) {
   count <- sum(sizes) - unname(sizes)[match(opened$groups, unique(opened$groups))]
   main <- rowSums(pairs$main^2) / max(1, sum_of_squares(pairs$weights)) / kept
   list(
-    excess = sums + count * main - own, n_partners = count, variance = own * kept / pmax(1, count)
+    excess = sums + count * main - own, n_partners = count, variance = own * kept / pmax(1, count),
+    size = sum_squares(pairs, opened$focal, shares)
   )
 }
 
 finish_marginal <- function(opened, part) {
   pairs <- opened$pairs
   snps <- pairs$z$snps
-  shares <- pairs$weights^2 / max(1, sum_of_squares(pairs$weights))
-  found <- marginal_excess(opened, part$sum, shares)
+  found <- marginal_excess(opened, part$sum)
   variance <- found$variance
   found <- lapply(found, `[`, opened$focal)
-  found$size <- sum_squares(pairs, opened$focal, shares)
   is_testable <- found$n_partners > 0 & found$size > 1e-9
   is_asked <- snps[opened$focal] %in% opened$question$asked$snps
   ids <- opened$question$x$snps$snp
@@ -134,6 +135,7 @@ finish_marginal <- function(opened, part) {
   rows <- which(is_asked & is_testable)
   if (length(rows) == 0) abort("No SNP both varies and has a partner that does.")
   tests <- marginal_tests(opened, found, rows, opened$controls[is_testable[opened$controls]])
+  tests <- with_other_scale(opened, tests, rows, found$n_partners[rows])
   partner <- snps[part$partner[rows]]
   # Two SNPs that were typed in the same few samples have a score that varies far more than most.
   usual <- mean(variance[opened$partners][variance[opened$partners] > 0])
@@ -142,6 +144,39 @@ finish_marginal <- function(opened, part) {
     index = snps[rows], n_partners = found$n_partners[rows], z = tests$z, share = tests$share,
     partner = ids[partner], partner_index = partner, partner_chisq = chisq, log_p = tests$log_p
   ))
+}
+
+# As in can_bend(). A strong SNP bends with all its partners that have effects, taken in or not,
+# and that adds up. If it is a hit, it gets the larger of the two scales' p-values.
+with_other_scale <- function(opened, tests, rows, partners) {
+  null <- opened$null
+  best <- which(tests$log_p < log(refitted_snp_p))
+  if (is.null(null$rescaled) || length(best) == 0) {
+    return(tests)
+  }
+  z <- opened$pairs$z
+  threads <- z$settings$threads
+  calls <- calls_of(opened$question$x, null$used, z$snps[rows[best]])
+  genetic <- null$eta - part_in(null$base, null$eta, threads)
+  squares <- explained_squares(calls, genetic, threads) +
+    explained_squares(calls, bending_spread(null), threads)
+  unit <- mean(null$sd^2)
+  best <- best[squares / unit * (1 + mean(genetic^2) / unit) >= bending * sqrt(partners[best])]
+  if (length(best) == 0) {
+    return(tests)
+  }
+  opened$null <- null <- c(null$rescaled, null[c("used", "base")])
+  opened$pairs <- weighted_pairs(z, null$base, pair_weights(null), pair_precisions(null))
+  sums <- vapply(rows[best], function(row) {
+    is_apart <- opened$groups[opened$partners] != opened$groups[row]
+    sum_of_squares(pair_scores(opened$pairs, row, opened$partners)[is_apart])
+  }, 0)
+  found <- marginal_excess(opened, replace(0 * opened$pairs$scales, rows[best], sums))
+  found <- lapply(found, `[`, opened$focal)
+  other <- marginal_tests(opened, found, rows[best], typical = tests$typical)
+  larger <- which(other$log_p > tests$log_p[best])
+  for (name in c("z", "share", "log_p")) tests[[name]][best[larger]] <- other[[name]][larger]
+  tests
 }
 
 marginal_scan <- list(

@@ -19,8 +19,8 @@
 #' from the errors' own distribution, by a saddlepoint, so rare alleles, few cases, ties and skew
 #' don't make it too small. The lower terms always take genotypes as categories. Where the data show
 #' them, the test also holds each SNP's products with the covariates and a variance for each
-#' genotype, and for linked SNPs their neighbours. A pair of strong main effects on a ranked trait
-#' gets the larger of its p-values on the two scales.
+#' genotype, and for linked SNPs their neighbours. A pair of strong effects on a ranked trait's
+#' mean or spread gets the larger of its p-values on the two scales.
 #'
 #' **Scale is a choice.** Cases and controls are tested on the log odds. To test the risk, give
 #' cases as 1 and controls as 0, with `trait = "quantitative"` and `transform = "none"`.

@@ -74,6 +74,7 @@ how many tuples it rests on. It is \code{NA} with under 10.
 \item \code{with_snps}, \code{tests}: the size of \code{with}, and the number of tuples for Bonferroni's correction.
 \item \code{with_ids}: the ids of up to 200 of \code{with}, evenly spread.
 \item \code{sums}: which of the tests that add up gave the result, if one did.
+\item \code{ancestry}: for each trait, how many components \code{\link[=variance_components]{variance_components()}} took as covariates.
 \item \code{members}: for pairs of genes, the SNPs of each gene in the result.
 }
 }

@@ -60,7 +60,8 @@ A pair's score is that of the product of its allele counts, or dosages, beside t
 test sums their squares, and takes out each sample's product with itself. So unlike in MAPIT and
 SME, a SNP that only changes the trait's variance is no hit. The price is less power than SME's
 where the partners outnumber the samples.
-The test can't see interactions within a chromosome, and leaves out SNPs on no known one.
+The test can't see interactions within a chromosome, and leaves out SNPs on no known one. As in
+\code{\link[=test_interactions]{test_interactions()}}, a hit with a strong effect of its own must pass on both scales.
 
 Relatives, and epistasis that is spread over the whole genome, shift every SNP's sum alike. Where
 the model has a kinship, or the shift stands out, each SNP is measured against the typical one.

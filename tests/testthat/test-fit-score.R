@@ -263,3 +263,16 @@ test_that("a product's `z` has the sign of the true effect, and `beta` doesn't c
   expect_equal(fits_of(copies, case, "logistic")$z, textbook, tolerance = 0.1)
   expect_lt(fits_of(copies, case, "case-only")$z, -3)
 })
+
+test_that("a SNP that moves the mean has no interaction with one that widens the trait", {
+  set.seed(3)
+  copies <- drawn_copies(60000, c(0.4, 0.4))
+  y <- copies[, 1] + rnorm(60000) * exp(0.6 * copies[, 2])
+  null <- null_of(copies, y)
+  expect_lt(scores_of(copies, 1:2, replace(null, "rescaled", NULL), "product")$log_p, log(1e-5))
+  textbook <- lm(y ~ copies[, 1] * copies[, 2], weights = exp(-1.2 * copies[, 2]))
+  expect_equal(
+    scores_of(copies, 1:2, null, "product")$log_p, log(coef(summary(textbook))[4, 4]),
+    tolerance = 0.1
+  )
+})

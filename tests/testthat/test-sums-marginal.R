@@ -136,7 +136,7 @@ test_that("partners times samples may pass the range of integers", {
   w <- pairs$weights / sqrt(sum(pairs$weights^2))
   z <- plain_standardised(as.matrix(x), null$base)
   terms <- w * z[, 1] * z[, 2]
-  found <- marginal_excess(opened, rep(size * sum(terms)^2, size + 1), w^2)
+  found <- marginal_excess(opened, rep(size * sum(terms)^2, size + 1))
   expect_equal(found$excess[1] / size, sum(terms)^2 - sum(terms^2), tolerance = 1e-3)
 })
 
@@ -177,4 +177,15 @@ test_that("partners that are all on one chromosome have their chi-squares", {
   z <- scale(copies)
   plain <- colSums(c(scale(y)) * z[, found$index] * z[, found$partner_index])^2 / 300
   expect_equal(found$partner_chisq, plain, tolerance = 0.15)
+})
+
+test_that("effects that add on a skewed trait's own scale make no hub", {
+  set.seed(31)
+  copies <- drawn_copies(10000, rep(0.4, 20))
+  x <- as_genotypes(copies, map = data.frame(chr = rep(1:4, each = 5), pos = 1:20 * 1e6))
+  y <- copies[, 1] + copies[, 20] + rexp(10000)
+  ranked <- marginal_epistasis(x, phenotype = y)
+  expect_gt(min(ranked$p_value), 0.001)
+  plain <- marginal_epistasis(x, phenotype = y, transform = "none", snps = c(1, 20))
+  expect_equal(ranked$p_value[match(plain$snp, ranked$snp)], plain$p_value, tolerance = 0.01)
 })
