@@ -43,10 +43,14 @@ test_trait <- function(x, indices, trait, method, threads, tick = NULL, every_te
   rss <- pmax(fits[5, ], rounding)
   gain <- pmax(0, fits[4, ] - rss) / rss
   statistic <- gain * df2 / df
+  score <- (df2 + df / 2 - 1) * log1p(gain)
+  # Far out in a large study, pf() underflows. The score's tail is then the same.
+  log_p <- suppressWarnings(stats::pf(statistic, df, df2, lower.tail = FALSE, log.p = TRUE))
+  lost <- which(log_p == -Inf)
+  log_p[lost] <- stats::pchisq(score[lost], df[lost], lower.tail = FALSE, log.p = TRUE)
   columns <- list(
-    n = n, statistic = statistic, df = as.integer(df), df2 = as.integer(df2),
-    log_p = stats::pf(statistic, df, df2, lower.tail = FALSE, log.p = TRUE),
-    score = (df2 + df / 2 - 1) * log1p(gain), mi = log1p(gain) / log(4)
+    n = n, statistic = statistic, df = as.integer(df), df2 = as.integer(df2), log_p = log_p,
+    score = score, mi = log1p(gain) / log(4)
   )
   if (method == "linear") columns[c("beta", "se")] <- list(fits[6, ], sqrt(fits[7, ] * rss / df2))
   list2DF(columns)

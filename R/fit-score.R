@@ -5,7 +5,6 @@ modifier_p <- 1e-3 # a SNP goes with the covariates
 outlying_leverage <- 0.05
 most_strata_summed <- 32
 directed_p <- 1e-3 # a product's sign is beyond chance
-bending <- 5 # samples times two main effects' variances, from which the scale matters
 
 # Each row's `df`, `chisq` and natural `log_p`, or NA if it has no test, and a product's `sign`.
 # `method` is "genotypic", "product", "case-only", "association" or "additive association". `extra`
@@ -47,32 +46,6 @@ commonest_first <- function(x, indices, used, threads) {
 }
 
 is_association <- function(method) method %in% c("association", "additive association")
-
-# Effects that add on a trait's own scale don't on its ranks, unless its errors are normal, and
-# those that add on the log odds don't on the risk. Where main effects are large enough to show
-# that, a tuple gets the larger of the two scales' p-values. Ranks need two, the risk only one.
-can_bend <- function(x, indices, null, threads) {
-  explained <- function(indices, values) {
-    snps <- unique(c(indices))
-    squares <- explained_squares(calls_of(x, null$used, snps), values, threads)
-    matrix(squares[match(indices, snps)], ncol = ncol(indices))
-  }
-  squares <- explained(indices, null$eta - part_in(null$base, null$eta, threads))
-  if (!is.null(null$rescaled$case)) {
-    return(rowSums(squares / mean(null$sd^2) >= 2 * bending) > 0)
-  }
-  # One member's effect moves the ranks less where another widens the trait.
-  if (length(rows <- which(rowSums(squares >= 10 * bending) > 0)) > 0) {
-    spread <- explained(indices[rows, , drop = FALSE], bending_spread(null))
-    squares[rows, ] <- squares[rows, ] + spread
-  }
-  pairs <- utils::combn(ncol(indices), 2)
-  products <- squares[, pairs[1, ], drop = FALSE] * squares[, pairs[2, ], drop = FALSE]
-  rowSums(products / length(null$used) >= bending) > 0
-}
-
-# An effect on the log of the SD bends the ranks about 0.4 times as much as one on the mean.
-bending_spread <- function(null) 0.4 * abs(null$errors) / mean(abs(null$errors))
 
 no_nuisance <- function(null, method) {
   none <- matrix(0, if (method == "case-only") sum(null$case) else length(null$used), 0)

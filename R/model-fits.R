@@ -75,13 +75,11 @@ takes_snp_kinship <- function(x, outcome, settings) {
 
 fit_outcome <- function(x, outcome, kinship, select, settings) {
   used <- !is.na(outcome$groups)
-  # As covariates, these SNPs would have their own interactions taken for Keller's terms.
-  snps <- condition_snps(x, outcome$condition)
-  if (any(!is.na(snps))) {
-    columns <- ncol(outcome$covariates) - length(snps) + which(!is.na(snps))
-    outcome$covariates <- outcome$covariates[, -columns, drop = FALSE]
-  }
-  snps <- snps[!is.na(snps)]
+  # As covariates, SNPs would have their own interactions taken for Keller's terms. But a test of
+  # association needs them there, to take out what a linked SNP shares with them.
+  snps <- if (select || outcome$classic) covariate_snps(x, outcome, which(used), settings$threads)
+  if (any(!is.na(snps))) outcome$covariates <- outcome$covariates[, is.na(snps), drop = FALSE]
+  snps <- unique(snps[!is.na(snps)])
   sex <- if (!outcome$classic && !is.null(outcome$sex)) outer(outcome$sex, 1:2, `==`) + 0
   base <- outcome_basis(outcome, sex)
   mixed <- if (!is.null(kinship)) {
@@ -97,20 +95,6 @@ fit_outcome <- function(x, outcome, kinship, select, settings) {
   )
   witness <- list(snps = snp_record(x, list(null$strong)), called = null$strong, count = ncol(x))
   c(null, list(taken = x$snps$snp[setdiff(null$strong, snps)], witness = witness))
-}
-
-# Where `x` has the SNP of each column, or NA. Its calls decide, since ids may repeat.
-condition_snps <- function(x, condition) {
-  vapply(seq_along(colnames(condition)), function(column) {
-    named <- which(x$snps$snp == colnames(condition)[column])
-    has_calls <- function(snp) {
-      copies <- c(unpack_dosages(x, snp))
-      is_near <- function(copies) all(abs(copies - condition[, column]) < 1e-6, na.rm = TRUE)
-      !all(is.na(copies)) && (is_near(copies) || is_near(2 - copies))
-    }
-    tried <- c(intersect(attr(condition, "snps")[column], named), utils::head(named, 100))
-    c(Find(has_calls, tried), NA_integer_)[1]
-  }, 0L)
 }
 
 # outcome_null(), for the tests that fit its `strong` SNPs again. `x` may have been subset or

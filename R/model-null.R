@@ -31,8 +31,11 @@ fit_null <- function(x, y, used, base, transform, settings, select = TRUE, mixed
   if (select && any(null$errors != 0)) {
     allowed <- if (!is.null(mixed)) strong_among_relatives(x, used, null$residual, threads)
     fit <- take_in_strong(x, used, fit, refit, allowed, settings, tick)
-    if (length(fit$strong) > length(condition)) null <- with_errors(fit, y, mixed)
   }
+  design <- fit$design
+  by_dosages <- has_dosages(x) && length(fit$strong) > 0
+  if (by_dosages) fit <- refit(with_dosage_remainders(x, used, design), fit$eta)
+  if (by_dosages || length(fit$strong) > length(condition)) null <- with_errors(fit, y, mixed)
   if (is_ranked && length(fit$strong) > 0) {
     null$rescaled <- with_errors(c(fit_means(y, fit$design), fit["design"]), y, mixed)
   } else if (transform == "risk" && length(fit$strong) > 0) {
@@ -41,8 +44,8 @@ fit_null <- function(x, y, used, base, transform, settings, select = TRUE, mixed
   null$heritability <- heritability
   null$scanned <- null$errors
   # An exposure may be a covariate, and a SNP's slope on it the very thing that is sought.
-  if (select && !any(is_exposure(x$snps))) null <- with_slopes_scanned(null, fit$design)
-  c(null, list(used = used, base = fit$design$base, strong = fit$strong, ratio = 1))
+  if (select && !any(is_exposure(x$snps))) null <- with_slopes_scanned(null, design)
+  c(null, list(used = used, base = design$base, strong = fit$strong, ratio = 1))
 }
 
 # Where a strong SNP's effect differs by the covariates, every SNP that goes with them looks like

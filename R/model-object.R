@@ -41,6 +41,8 @@
 #'   So for `TRUE` with over 3,000 samples they don't allow for relatives, but `se` is widened for
 #'   them. `classic = TRUE` always makes the matrix. Past 10^11 calls, `TRUE` thins the SNPs evenly.
 #' @param condition SNPs whose allele counts are covariates, such as known hits, as ids or indices.
+#'   Give a SNP here and not in `covariates`, where it is recognised only by its heterozygotes and
+#'   would otherwise hide its own interactions.
 #' @param trait What the phenotype's numbers are: `"binary"`, `"quantitative"`, or `"auto"` to tell
 #'   by their values, as [phenotype()] describes. Counts of 0, 1 and 2 need `"quantitative"`.
 #' @param transform `"rank"` takes a quantitative trait by its ranks, and `"none"` on its own scale.

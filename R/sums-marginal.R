@@ -159,7 +159,7 @@ with_other_scale <- function(opened, tests, rows, partners) {
   calls <- calls_of(opened$question$x, null$used, z$snps[rows[best]])
   genetic <- null$eta - part_in(null$base, null$eta, threads)
   squares <- explained_squares(calls, genetic, threads) +
-    explained_squares(calls, bending_spread(null), threads)
+    explained_squares(calls, bending_spread(null$errors), threads)
   unit <- mean(null$sd^2)
   best <- best[squares / unit * (1 + mean(genetic^2) / unit) >= bending * sqrt(partners[best])]
   if (length(best) == 0) {

@@ -59,7 +59,9 @@ trait. \code{p_classic}, \code{beta} and \code{se} are by generalised least squa
 So for \code{TRUE} with over 3,000 samples they don't allow for relatives, but \code{se} is widened for
 them. \code{classic = TRUE} always makes the matrix. Past 10^11 calls, \code{TRUE} thins the SNPs evenly.}
 
-\item{condition}{SNPs whose allele counts are covariates, such as known hits, as ids or indices.}
+\item{condition}{SNPs whose allele counts are covariates, such as known hits, as ids or indices.
+Give a SNP here and not in \code{covariates}, where it is recognised only by its heterozygotes and
+would otherwise hide its own interactions.}
 
 \item{trait}{What the phenotype's numbers are: \code{"binary"}, \code{"quantitative"}, or \code{"auto"} to tell
 by their values, as \code{\link[=phenotype]{phenotype()}} describes. Counts of 0, 1 and 2 need \code{"quantitative"}.}

@@ -160,3 +160,43 @@ test_that("the mean follows the logarithm of a skewed covariate", {
   model <- null_model(x, y, covariates = dose, transform = "none")
   expect_gt(cor(residuals(model), resid(lm(y ~ log(dose)))), 0.99)
 })
+
+test_that("a SNP that is a covariate keeps its interactions, and a linked SNP its own effect", {
+  set.seed(14)
+  copies <- drawn_copies(4000, rep(0.3, 4))
+  copies[, 2] <- ifelse(runif(4000) < 0.85, copies[, 1], copies[, 2])
+  first <- copies[, 1]
+  y <- first + 0.4 * copies[, 2] + 0.3 * (first - 0.6) * (copies[, 4] - 0.6) + rnorm(4000)
+  log_p <- function(lower, full) log10(anova(lm(lower), lm(full))[2, "Pr(>F)"])
+  pair <- log_p(y ~ copies, y ~ copies + first:copies[, 4])
+  linked <- log_p(y ~ first, y ~ first + factor(copies[, 2]))
+  expect_lt(max(pair, linked), -8)
+  for (given in list(list(condition = 1), list(covariates = first))) {
+    model <- do.call(null_model, c(list(copies, y, transform = "none"), given))
+    found <- test_interactions(copies, c(1, 4), "linear", model = model)
+    expect_equal(found$log10_p, pair, tolerance = 0.1)
+    expect_equal(test_association(copies, 2, model = model)$log10_p, linked, tolerance = 0.1)
+  }
+  carriers <- test_interactions(copies, c(1, 4), "linear", phenotype = y, covariates = first > 0)
+  expect_equal(carriers$log10_p, pair, tolerance = 0.15)
+})
+
+test_that("a strong SNP is fitted by its dosages, which its likeliest calls only approach", {
+  set.seed(16)
+  dosages <- matrix(2 * rbeta(3000 * 4, 1, 2), 3000)
+  x <- as_genotypes(dosages)
+  y <- 2 * dosages[, 1] + rnorm(3000)
+  model <- null_model(x, y, transform = "none")
+  expect_gt(cor(residuals(model), resid(lm(y ~ dosages[, 1]))), 0.999)
+})
+
+test_that("an exposure that is also a covariate is tested on both scales", {
+  set.seed(17)
+  copies <- drawn_copies(20000, rep(0.3, 2))
+  smokes <- rbinom(20000, 1, 0.4)
+  y <- 0.5 * copies[, 1] + smokes + rexp(20000)
+  x <- add_exposure(as_genotypes(copies), smokes, name = "smokes")
+  found <- test_interactions(x, c(1, 3), "linear", phenotype = y, covariates = smokes)
+  textbook <- coef(summary(lm(y ~ copies[, 1] * smokes)))[4, 4]
+  expect_equal(found$p_value, textbook, tolerance = 0.1)
+})

@@ -155,3 +155,13 @@ test_that("among relatives, null p-values hold 5% only with a kinship", {
     expect_five_percent(rate(test_interactions, "linear"), 1000)
   }
 })
+
+test_that("a classic p-value is finite far out in a large study", {
+  set.seed(21)
+  copies <- drawn_copies(1e5, rep(0.3, 3))
+  y <- 0.3 * copies[, 1] + rnorm(1e5)
+  found <- expect_silent(test_association(copies, 1:3, phenotype = y, classic = TRUE))
+  ratio <- 1e5 * log1p(found$statistic * found$df / found$df2)
+  expected <- pchisq(ratio, 26, lower.tail = FALSE, log.p = TRUE) / log(10)
+  expect_equal(found$log10_p, expected, tolerance = 0.001)
+})
