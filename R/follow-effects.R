@@ -29,7 +29,7 @@ interaction_patterns <- function(x, indices, outcome, settings) {
     scored <- score_tuples(coded, products, null, "product", settings$threads)
     shaped(signed_deviate(scored$sign, scored$log_p))
   }
-  null <- outcome_null(x, outcome, TRUE, settings)
+  null <- null_for(outcome_null(x, outcome, TRUE, settings), "genotypic")
   z <- against(replace(null, "rescaled", NULL))
   # A tuple that is tested on two scales has no direction if they disagree.
   if (!is.null(null$rescaled) && any(bends <- can_bend(x, indices, null, settings$threads))) {

@@ -9,6 +9,7 @@ tested_null <- function(x, outcome, method, order, settings) {
   terms <- test_fact(method, "terms")
   null <- if (is_association(terms)) association_null(x, outcome, settings) else
     outcome_null(x, outcome, terms %in% c("genotypic", "product"), settings)
+  null <- null_for(null, terms)
   if (method %in% interaction_methods || !is.null(null$heritability)) {
     null$ratio <- remembered(outcome, paste("ratio", terms, order), {
       least <- if (method %in% interaction_methods) own_study_ratios(outcome)
@@ -31,7 +32,7 @@ outcome_null <- function(x, outcome, select, settings) {
   remembered(outcome, paste("null", select), {
     null <- fit_outcome(x, outcome, outcome$kinship, select, settings)
     if (select && is.null(outcome$kinship) && !outcome$is_unrelated) {
-      ratio <- measured_ratio(x, null, "genotypic", 2, settings, outcome)
+      ratio <- measured_ratio(x, null_for(null, "genotypic"), "genotypic", 2, settings, outcome)
       if (ratio > related_ratio && length(haploid_snps(x)) < ncol(x)) {
         message(
           outcome$label, "'s tests are inflated ", sprintf("%.2f", ratio), " times, as by ",

@@ -34,13 +34,16 @@ main_effect_design <- function(x, used, snps, base, threads, known = NULL) {
   with_projector(design, known)
 }
 
-# A main effect is fitted by the likeliest calls. What the dosages say beyond those would stay in the
-# residuals, and differ with the quality of imputation. So the strongest SNPs' is fitted too.
+# A main effect is fitted by the likeliest calls. What the dosages say beyond those would stay in
+# the residuals, and differ with the quality of imputation. This design has that too, for the
+# strongest SNPs, or is NULL if there is none.
 with_dosage_remainders <- function(x, used, design) {
   snps <- utils::head(design$snps, few_strong)
-  left <- (unpack_dosages(x, snps) - unpack_snps(x, snps))[used, , drop = FALSE]
-  base <- wider_base(replace(left, is.na(left), 0), design$base, design$threads)
-  with_projector(replace(design, "base", list(base)))
+  left <- if (has_dosages(x)) (unpack_dosages(x, snps) - unpack_snps(x, snps))[used, ]
+  if (any(left != 0, na.rm = TRUE)) {
+    base <- wider_base(design$base, replace(left, is.na(left), 0), design$threads)
+    with_projector(replace(design, "base", list(base)))
+  }
 }
 
 # Adds `gram()` and `project()`: the design's products and projector() with no weights, which are

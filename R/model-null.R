@@ -33,19 +33,35 @@ fit_null <- function(x, y, used, base, transform, settings, select = TRUE, mixed
     fit <- take_in_strong(x, used, fit, refit, allowed, settings, tick)
   }
   design <- fit$design
-  by_dosages <- has_dosages(x) && length(fit$strong) > 0
-  if (by_dosages) fit <- refit(with_dosage_remainders(x, used, design), fit$eta)
-  if (by_dosages || length(fit$strong) > length(condition)) null <- with_errors(fit, y, mixed)
-  if (is_ranked && length(fit$strong) > 0) {
-    null$rescaled <- with_errors(c(fit_means(y, fit$design), fit["design"]), y, mixed)
-  } else if (transform == "risk" && length(fit$strong) > 0) {
-    null$rescaled <- with_errors(c(fit_risks(y == 1, fit$design), fit["design"]), y == 1, mixed)
+  finish <- function(fit, null = with_errors(fit, y, mixed)) {
+    null$rescaled <- rescaled_null(fit, y, transform, mixed)
+    null$heritability <- heritability
+    null$scanned <- null$errors
+    # An exposure may be a covariate, and a SNP's slope on it the very thing that is sought.
+    if (select && !any(is_exposure(x$snps))) null <- with_slopes_scanned(null, design)
+    c(null, list(used = used, base = design$base, strong = fit$strong, ratio = 1))
   }
-  null$heritability <- heritability
-  null$scanned <- null$errors
-  # An exposure may be a covariate, and a SNP's slope on it the very thing that is sought.
-  if (select && !any(is_exposure(x$snps))) null <- with_slopes_scanned(null, design)
-  c(null, list(used = used, base = design$base, strong = fit$strong, ratio = 1))
+  null <- if (length(fit$strong) > length(condition)) finish(fit) else finish(fit, null)
+  dosed <- with_dosage_remainders(x, used, design)
+  if (is.null(dosed)) null else c(finish(refit(dosed, fit$eta)), list(of_calls = null))
+}
+
+# A genotypic test takes nothing from dosages but the likeliest calls.
+null_for <- function(null, terms) {
+  if (identical(terms, "genotypic") && !is.null(null$of_calls)) {
+    null[names(null$of_calls)] <- null$of_calls
+  }
+  null
+}
+
+# The null on the other scale, or NULL if no SNP has an effect that could bend: see can_bend().
+rescaled_null <- function(fit, y, transform, mixed) {
+  if (length(fit$strong) == 0 || is.logical(y) || transform == "none") {
+    return(NULL)
+  }
+  if (transform == "risk") y <- y == 1
+  fit_mean <- if (is.logical(y)) fit_risks else fit_means
+  with_errors(c(fit_mean(y, fit$design), fit["design"]), y, mixed)
 }
 
 # Where a strong SNP's effect differs by the covariates, every SNP that goes with them looks like

@@ -39,14 +39,14 @@ with_scans <- function(question, settings) {
     }
     # Permutations need no strata, since these scans are of what the model leaves.
     trait$groups <- outcome$groups %% 2L
+    terms <- test_fact(question$method, "terms")
+    delayedAssign("null", null_for(outcome_null(question$x, outcome, TRUE, settings), terms))
     if (question$scale == "QUANTITATIVE" && !outcome$classic) {
-      trait$values <- spread(outcome_null(question$x, outcome, TRUE, settings)$scanned)
+      trait$values <- spread(null$scanned)
     } else if (question$scale == "BINARY" && needs_controls(question$method)) {
-      trait$risk <- spread(outcome_null(question$x, outcome, TRUE, settings)$risk)
+      trait$risk <- spread(null$risk)
     }
-    if (scans_dosages(question) && !outcome$classic) {
-      trait$null <- outcome_null(question$x, outcome, TRUE, settings)[c("used", "base", "sd")]
-    }
+    if (scans_dosages(question) && !outcome$classic) trait$null <- null[c("used", "base", "sd")]
     trait
   })
   question
