@@ -14,7 +14,7 @@ can_bend <- function(x, indices, null, threads) {
     if (any(is_own <- is_exposure(x$snps)[snps])) squares[is_own] <- of(snps[is_own], whole)
     matrix(squares[match(indices, snps)], ncol = ncol(indices))
   }
-  squares <- explained(indices, null$eta - part_in(null$base, null$eta, threads), null$eta)
+  squares <- explained(indices, genetic_fit(null, threads), null$eta)
   if (!is.null(null$rescaled$case)) {
     return(rowSums(squares / mean(null$sd^2) >= 2 * bending) > 0)
   }

@@ -92,8 +92,10 @@ covariate_loadings <- function(x, snps, null, method, threads) {
   is_additive <- method %in% c("product", "additive association")
   bar <- stats::qchisq(modifier_p, ncol(base) - 1, lower.tail = FALSE)
   # One outlier with a rare genotype would pass, and its prediction would lie far beyond the rest.
-  leverage <- combined(base, diag(ncol(base)), threads, squares = TRUE)
-  outlying <- c(leverage * (leverage > outlying_leverage)) / (ncol(base) - 1)
+  outlying <- latest_of(null$store, "outlying", base, {
+    leverage <- combined(base, diag(ncol(base)), threads, squares = TRUE)
+    c(leverage * (leverage > outlying_leverage)) / (ncol(base) - 1)
+  })
   loadings <- function(products, squares, by_outliers) {
     explained <- colSums(products^2)
     by_chance <- pmax(squares / nrow(base), by_outliers)

@@ -88,10 +88,10 @@ kind_words <- function(outcome) {
 }
 
 # Tests each row of `indices` by `method`. Gives a list of columns: `df` and `log_p`, the natural
-# logarithm of the model's p-value, and for a product its signed deviate `z`; and the classic test's
-# `n`, `score`, `statistic`, `log_classic` and what else it has. `only` may ask for the "model"'s or
-# the "classic" alone. `extra` are further terms to fit, with a row for each sample used. `tick`
-# hears each step's number of tuples.
+# logarithm of the model's p-value; and the classic test's `n`, `score`, `statistic`, `log_classic`
+# and what else it has. `only` may ask for the "model"'s or the "classic" alone; without it, a
+# product also has the signed deviate `z`. `extra` are further terms to fit, with a row for each
+# sample used. `tick` hears each step's number of tuples.
 fit_tuples <- function(x, indices, outcome, method, settings, tick = NULL, extra = NULL,
                        only = "") {
   if (needs_controls(method)) check_controls(outcome)
@@ -121,7 +121,7 @@ fit_tuples <- function(x, indices, outcome, method, settings, tick = NULL, extra
     fits$df <- as.integer(replace(scored$df, is.na(scored$log_p), NA))
     fits$log_p <- scored$log_p
   }
-  if (is_product_test(method) && only != "classic") {
+  if (is_product_test(method) && only == "") {
     fits$z <- signed_deviate(if (is_classic) sign(fits$beta) else scored$sign, fits$log_p)
   }
   fits

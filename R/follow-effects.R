@@ -21,7 +21,8 @@ interaction_patterns <- function(x, indices, outcome, settings) {
     codes[rep(seq_len(nrow(codes)), nrow(indices)), , drop = FALSE]
   shaped <- function(z) matrix(replace(z, is.na(z), 0), nrow(codes))
   if (outcome$classic) {
-    fits <- fit_tuples(coded, products, outcome, test_of(outcome$family, "product"), settings)
+    method <- test_of(outcome$family, "product")
+    fits <- fit_tuples(coded, products, outcome, method, settings, only = "classic")
     return(shaped(fits$beta / fits$se))
   }
   # Against the null of the tuple's own test, since the classic fits may point another way.
@@ -79,12 +80,15 @@ compare_effects <- function(result, matched, fits, is_independent) {
   )
 }
 
-# A study's share of an inverse-variance sum, and of that sum's variance. Its z comes from its own
-# p-value, since in a small study beta / se has heavier tails than a normal.
+# A study's share of an inverse-variance sum, and of that sum's variance.
 effect_sums <- function(beta, se, z, p, log_p = log(p)) {
+  cbind(study_deviates(beta, se, z, log_p) / se, 1 / se^2)
+}
+
+# From a study's own p-values, since in a small one beta / se has heavier tails than a normal.
+study_deviates <- function(beta, se, z, log_p) {
   size <- signed_deviate(1, log_p)
-  size <- ifelse(is.finite(size), size, abs(ifelse(is.na(z), beta / se, z)))
-  cbind(directions(beta, z) * size / se, 1 / se^2)
+  directions(beta, z) * ifelse(is.finite(size), size, abs(ifelse(is.na(z), beta / se, z)))
 }
 
 # The signs of a table's tests. The classic `beta` may point against the test, so it serves only for

@@ -144,7 +144,7 @@ meta_study <- function(table, label) {
     if (!is.null(table[["log10_p"]])) log(10) * table$log10_p, if (!is.null(p)) log(p),
     log(2) + stats::pnorm(-abs(first_of(table[["z"]], table$beta / table$se)), log.p = TRUE)
   )
-  sums <- effect_sums(table$beta, table$se, first_of(table[["z"]]), log_p = log_p)
+  z <- study_deviates(table$beta, table$se, first_of(table[["z"]]), log_p)
   snps <- described_snps(table)
   if (nrow(snps) > 0 && all(is.na(snps$allele2))) {
     refuse("doesn't give its SNPs' places and alleles. Add them by `annotate_interactions()`.")
@@ -157,7 +157,7 @@ meta_study <- function(table, label) {
     trait = if (!is.null(table[["trait"]])) as_text(table$trait),
     rows = list2DF(list(
       row = seq_len(nrow(table)), n = first_of(table[["n_tested"]], table[["n"]]),
-      beta = table$beta, se = table$se, log_p = log_p, z = sums[, 1] * table$se
+      beta = table$beta, se = table$se, log_p = log_p, z = z
     ))
   )
 }

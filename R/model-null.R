@@ -54,6 +54,9 @@ null_for <- function(null, terms) {
   null
 }
 
+# The part of the fitted mean that the covariates don't give.
+genetic_fit <- function(null, threads) null$eta - part_in(null$base, null$eta, threads)
+
 # The null on the other scale, or NULL if no SNP has an effect that could bend: see can_bend().
 rescaled_null <- function(fit, y, transform, mixed) {
   if (length(fit$strong) == 0 || is.logical(y) || transform == "none") {

@@ -53,7 +53,7 @@ search_inflation <- function(question, outcome, tuples, draw, settings) {
   if (outcome$classic) outcome <- as_scanned(outcome)
   fits <- fit_tuples(question$x, drawn, outcome, question$method, settings, only = "model")
   c(inflation_of(question$x, drawn, fits$log_p), list(
-    tuples = sum(!is.na(fits$log_p)), tested = list(tuples = drawn, fits = fits[c("df", "log_p")])
+    tuples = sum(!is.na(fits$log_p)), tested = list(tuples = drawn, fits = fits)
   ))
 }
 

@@ -89,7 +89,7 @@ refit_exposure <- function(x, snps, design, fit_of, outcome, ratio, settings) {
 # moves the ranks depends on the trait's whole law, so a change of spread or shape counts too.
 exposure_can_bend <- function(x, snps, null, terms, threads) {
   calls <- calls_of(x, null$used, snps)
-  squares <- explained_squares(calls, null$eta - part_in(null$base, null$eta, threads), threads) +
+  squares <- explained_squares(calls, genetic_fit(null, threads), threads) +
     explained_squares(calls, abs(null$errors) / mean(abs(null$errors)), threads)
   columns <- cbind(terms$columns, terms$extra)
   exposure <- regression_on(list(less_by_column(columns, colMeans(columns))), NULL, threads)

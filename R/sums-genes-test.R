@@ -125,7 +125,7 @@ genes_can_bend <- function(x, scan, pairs) {
     return(logical(length(pairs$first)))
   }
   threads <- scan$pairs$z$settings$threads
-  moved <- cbind(null$eta - part_in(null$base, null$eta, threads), bending_spread(null$errors))
+  moved <- cbind(genetic_fit(null, threads), bending_spread(null$errors))
   effects <- rowSums(centred_product(scan$pairs$z, moved, by_snp = TRUE)^2) *
     scan$pairs$inverse_sd^2
   gene <- scan$gene[scan$piece]

@@ -157,7 +157,7 @@ with_other_scale <- function(opened, tests, rows, partners) {
   z <- opened$pairs$z
   threads <- z$settings$threads
   calls <- calls_of(opened$question$x, null$used, z$snps[rows[best]])
-  genetic <- null$eta - part_in(null$base, null$eta, threads)
+  genetic <- genetic_fit(null, threads)
   squares <- explained_squares(calls, genetic, threads) +
     explained_squares(calls, bending_spread(null$errors), threads)
   unit <- mean(null$sd^2)

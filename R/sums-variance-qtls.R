@@ -123,7 +123,7 @@ beside_mean <- function(x, snps, chisq, null, spread, fit, settings) {
 
 # Whether each SNP's genotypes differ in their means, at p < 0.05.
 moves_mean <- function(x, snps, null, threads) {
-  values <- null$eta - part_in(null$base, null$eta, threads) + null$residual
+  values <- genetic_fit(null, threads) + null$residual
   squares <- explained_squares(calls_of(x, null$used, snps), values, threads)
   c(squares) > stats::qchisq(0.95, 2) * mean(null$residual^2)
 }
